@@ -1,0 +1,1 @@
+"""penbot makes a pen plotter write like a person, and checks what it wrote."""

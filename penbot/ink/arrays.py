@@ -1,0 +1,29 @@
+"""Array types, and helpers for ragged data kept flat with offsets.
+
+A point is a complex number, x + iy. `starts` has one more entry than there are runs:
+run k is `values[starts[k]:starts[k + 1]]`.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Points = NDArray[np.complex128]
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
+
+def starts_of(counts: ArrayLike) -> Ints:
+    """The offsets of runs that have these lengths."""
+    return np.concatenate([[0], np.cumsum(counts)]).astype(np.int64)
+
+
+def run_index(starts: Ints) -> Ints:
+    """For each element, the run that it lies in."""
+    return np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+
+
+def ranges(firsts: Ints, counts: Ints) -> Ints:
+    """`arange(first, first + count)` for each pair, end to end."""
+    starts = starts_of(counts)
+    return np.arange(starts[-1]) + np.repeat(firsts - starts[:-1], counts)

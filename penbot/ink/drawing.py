@@ -1,0 +1,85 @@
+"""The Drawing: what one sheet is meant to show.
+
+Page coordinates are millimetres from the sheet's top left corner, x right and y down.
+"""
+
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+
+from penbot.ink import bezier
+from penbot.ink.arrays import Floats, Ints, Points, ranges, run_index, starts_of
+from penbot.ink.trace import Trace
+
+NO_CHARACTER = -1
+
+
+@dataclass(frozen=True)
+class Sheet:
+    width_mm: float
+    height_mm: float
+    rules_mm: tuple[float, ...] = ()  # Lines already printed on the paper: previews show them, pens never draw them.
+
+
+@dataclass(frozen=True, eq=False)
+class Lettering:
+    """What a drawing says: one row for each written character, in reading order. Spaces have none."""
+
+    characters: tuple[str, ...] = ()  # Composed (NFC): a letter with its accents is one character.
+    word: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # Counted from 0 on each sheet.
+    line: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+    origin_mm: Points = field(default_factory=lambda: np.zeros(0, np.complex128))  # Its left end, on the baseline.
+    x_height_mm: Floats = field(default_factory=lambda: np.zeros(0))
+
+    def words(self) -> list[str]:
+        starts = starts_of(np.bincount(self.word))
+        return ["".join(self.characters[first:end]) for first, end in pairwise(starts)]
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """Points along a drawing's strokes, with where on the curves each was taken."""
+
+    trace: Trace
+    segment: Ints
+    pressure: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Drawing:
+    """Strokes of cubic Béziers, in the order and direction that they are written.
+
+    Within a stroke each segment starts where the last one ended. A stroke may pass through several
+    characters, and a character's dots and crosses may come after the rest of its word.
+    """
+
+    sheet: Sheet
+    controls_mm: Points  # (segments, 4)
+    stroke_starts: Ints  # (strokes + 1,) offsets into the segments
+    pressure: Floats  # (segments, 2) at each end: 0 barely touching, 1 full
+    character: Ints  # (segments,) row of `lettering`, or NO_CHARACTER
+    pen: Ints  # (strokes,)
+    lettering: Lettering = field(default_factory=Lettering)
+
+    @property
+    def stroke_count(self) -> int:
+        return len(self.stroke_starts) - 1
+
+    @property
+    def ink_mm(self) -> float:
+        return float(bezier.lengths(self.controls_mm).sum())
+
+    def sample(self, tolerance_mm: float = 0.01) -> Samples:
+        """Polylines that stay within `tolerance_mm` of the curves."""
+        chords = bezier.chord_counts(self.controls_mm, tolerance_mm)
+        opens_stroke = np.zeros(len(chords), np.int64)
+        opens_stroke[self.stroke_starts[:-1]] = 1
+        starts = starts_of(chords + opens_stroke)
+        segment = run_index(starts)
+        t = ranges(1 - opens_stroke, chords + opens_stroke) / chords[segment]
+        return Samples(
+            Trace(bezier.point_at(self.controls_mm[segment], t), starts[self.stroke_starts]),
+            segment,
+            self.pressure[segment, 0] * (1 - t) + self.pressure[segment, 1] * t,
+        )

@@ -1,0 +1,34 @@
+"""The Trace: sampled pen-down positions, and what their source can observe."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+
+from penbot.ink.arrays import Floats, Ints, Points, starts_of
+
+# Paper and tablets see ink. Encoders see only joints, and a board's reports only the steps that it sent.
+Sight = Literal["ink", "joints", "steps"]
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """Polylines in page coordinates, in the order that they were drawn. A stroke has at least one point."""
+
+    points_mm: Points  # (points,)
+    stroke_starts: Ints  # (strokes + 1,)
+    time_s: Floats | None = None  # (points,)
+    sees: Sight = "ink"
+
+    @classmethod
+    def from_strokes(cls, strokes: Sequence[Points]) -> Self:
+        points_mm = np.concatenate([np.zeros(0, np.complex128), *strokes])
+        return cls(points_mm, starts_of([len(stroke) for stroke in strokes]))
+
+    @property
+    def stroke_count(self) -> int:
+        return len(self.stroke_starts) - 1
+
+    def strokes(self) -> list[Points]:
+        return np.split(self.points_mm, self.stroke_starts[1:-1]) if self.stroke_count else []
