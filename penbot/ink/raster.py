@@ -1,0 +1,122 @@
+"""Pictures of ink on paper.
+
+Each stroke is cut into chords a few pixels long. A chord inks the pixels of a small window round it by
+their distance from it, which anti-aliases exactly and lets width and darkness follow the pressure.
+All windows have one size, so thousands of chords are inked in each NumPy call.
+"""
+
+import io
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from penbot.ink.arrays import Floats, Points, ranges
+from penbot.ink.drawing import Drawing, Sheet
+from penbot.ink.trace import Trace
+
+MAX_PIXELS = 40_000_000  # A larger sheet is drawn at a lower resolution.
+USUAL_PRESSURE = 0.75  # The line is one pen width wide at this pressure.
+
+_PAPER = np.array([253, 252, 248])
+_INK = np.array([16, 26, 84])
+_RULE_DARKNESS = 0.16
+_CHORD_PX = 3.0
+_BATCH_PIXELS = 100_000  # Small enough to stay in the processor's cache.
+
+
+def render(drawing: Drawing, pen_width_mm: float = 0.35, px_per_mm: float = 10) -> Image.Image:
+    """The sheet as an RGB picture."""
+    return _draw(drawing, pen_width_mm, px_per_mm).convert("RGB")
+
+
+def drawing_png(drawing: Drawing, pen_width_mm: float = 0.35, px_per_mm: float = 10) -> bytes:
+    """The sheet as a PNG file that prints at true size."""
+    return _png(_draw(drawing, pen_width_mm, px_per_mm))
+
+
+def trace_png(trace: Trace, sheet: Sheet, pen_width_mm: float = 0.35, px_per_mm: float = 10) -> bytes:
+    """A capture as a PNG file that prints at true size."""
+    pressure = np.full(len(trace.points_mm), USUAL_PRESSURE)
+    return _png(_paint(trace, pressure, sheet, pen_width_mm, px_per_mm))
+
+
+def _png(image: Image.Image) -> bytes:
+    file = io.BytesIO()
+    image.save(file, "PNG", dpi=image.info["dpi"], compress_level=3)
+    return file.getvalue()
+
+
+def _draw(drawing: Drawing, pen_width_mm: float, px_per_mm: float) -> Image.Image:
+    samples = drawing.sample(tolerance_mm=0.15 / px_per_mm)
+    return _paint(samples.trace, samples.pressure, drawing.sheet, pen_width_mm, px_per_mm)
+
+
+def _paint(trace: Trace, pressure: Floats, sheet: Sheet, pen_width_mm: float, px_per_mm: float) -> Image.Image:
+    px_per_mm = min(px_per_mm, math.sqrt(MAX_PIXELS / (sheet.width_mm * sheet.height_mm)))
+    width, height = (max(1, round(side_mm * px_per_mm)) for side_mm in (sheet.width_mm, sheet.height_mm))
+    darkness = np.zeros((height, width), np.uint8)
+    for rule_mm in sheet.rules_mm:
+        rows = np.abs(np.arange(height) + 0.5 - rule_mm * px_per_mm) <= max(0.5, 0.1 * px_per_mm)
+        darkness[rows] = round(255 * _RULE_DARKNESS)
+    if trace.stroke_count:
+        _ink(darkness, *_chords(trace, pressure, px_per_mm), pen_width_mm * px_per_mm)
+    image = Image.fromarray(darkness)
+    image.putpalette(_palette())
+    image.info["dpi"] = (25.4 * px_per_mm,) * 2
+    return image
+
+
+def _palette() -> bytes:
+    # A film of dye is bluer where it is thin (Beer's law); a pixel that is partly covered is a plain mix.
+    amount = np.linspace(0, 1, 256)[:, None]
+    colours = 0.75 * (_PAPER + (_INK - _PAPER) * amount) + 0.25 * _PAPER * (_INK / _PAPER) ** amount
+    return colours.round().astype(np.uint8).tobytes()
+
+
+def _chords(trace: Trace, pressure: Floats, px_per_mm: float) -> tuple[Points, Points, Floats]:
+    """The start, the step and the pressure of each chord. A stroke's last point is a chord of no length."""
+    points = trace.points_mm * px_per_mm
+    following = np.arange(1, len(points) + 1)
+    following[trace.stroke_starts[1:] - 1] -= 1
+    steps = points[following] - points
+    cuts = np.maximum(1, np.ceil(np.abs(steps) / _CHORD_PX)).astype(np.int64)
+    point = np.repeat(np.arange(len(points)), cuts)
+    cut = ranges(np.zeros_like(cuts), cuts)
+    steps = (steps / cuts)[point]
+    rise = ((pressure[following] - pressure) / cuts)[point]
+    return points[point] + cut * steps, steps, pressure[point] + (cut + 0.5) * rise
+
+
+def _ink(darkness: NDArray[np.uint8], starts: Points, steps: Points, pressure: Floats, pen_width_px: float) -> None:
+    pressure = np.clip(pressure, 0, 1)
+    width_px = pen_width_px * (0.34 + 0.66 * pressure / USUAL_PRESSURE)
+    # A line thinner than a pixel is drawn one pixel wide and paler, or it would break into beads.
+    shade = 255 * (0.5 + 0.5 * np.sqrt(pressure)) * np.minimum(1, width_px)
+    reach = np.maximum(1, width_px) / 2 + 0.5
+    side = math.ceil(2 * reach.max() + _CHORD_PX)
+    corners = starts + steps / 2 - (side - 1) / 2 * (1 + 1j)
+    left, top = np.floor(corners.real).astype(np.int64), np.floor(corners.imag).astype(np.int64)
+    first_centre = left + 0.5 + 1j * (top + 0.5) - starts
+    along = steps / np.maximum(np.abs(steps) ** 2, 1e-9)
+    values = np.array(
+        [first_centre.real, first_centre.imag, steps.real, steps.imag, along.real, along.imag, reach, shade],
+        np.float32,
+    )
+
+    height, width = darkness.shape
+    offsets = np.arange(side)[:, None]
+    batch = max(1, _BATCH_PIXELS // side**2)
+    for first in range(0, len(starts), batch):
+        part = slice(first, first + batch)
+        x0, y0, step_x, step_y, along_x, along_y, edge, full = values[:, part]
+        # Axes: window row, window column, chord.
+        x, y = (x0 + offsets.astype(np.float32))[None], (y0 + offsets.astype(np.float32))[:, None]
+        t = np.clip(x * along_x + y * along_y, 0, 1)
+        distance = np.sqrt((x - t * step_x) ** 2 + (y - t * step_y) ** 2)
+        inked = (np.clip(edge - distance, 0, 1) * full).astype(np.uint8)
+        columns, rows = left[part] + offsets, top[part] + offsets
+        inked *= ((columns >= 0) & (columns < width))[None] & ((rows >= 0) & (rows < height))[:, None]
+        pixels = np.clip(columns, 0, width - 1)[None] + (np.clip(rows, 0, height - 1) * width)[:, None]
+        np.maximum.at(darkness.reshape(-1), pixels.ravel(), inked.ravel())
