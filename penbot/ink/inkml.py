@@ -1,0 +1,125 @@
+"""Ink as W3C InkML: one top-level trace group a sample."""
+
+import re
+from collections.abc import Sequence
+from typing import cast, get_args
+from xml.etree.ElementTree import Element, ParseError, SubElement, indent, tostring
+
+import numpy as np
+from defusedxml import DefusedXmlException
+from defusedxml.ElementTree import fromstring
+
+from penbot.errors import BadInput
+from penbot.ink.arrays import Floats
+from penbot.ink.labelled import MAX_COORDINATE, LabelledInk, from_rows, to_rows
+from penbot.ink.trace import Sight
+
+# Millimetres or seconds in one of each unit. Any other unit, such as a device's own, is left as it is.
+_UNITS = {"m": 1000.0, "cm": 10.0, "himetric": 0.01, "in": 25.4, "pt": 25.4 / 72, "pc": 25.4 / 6, "ms": 0.001}
+_VALUE = re.compile(r"""\s*([!'"]?)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|[TF*?])""")
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def format_inkml(samples: Sequence[LabelledInk]) -> bytes:
+    ink = Element("ink", xmlns="http://www.w3.org/2003/InkML")
+    channels = [("X", "mm"), ("Y", "mm")]
+    if samples and all(sample.trace.time_s is not None for sample in samples):
+        channels.append(("T", "s"))
+    trace_format = SubElement(ink, "traceFormat")
+    for channel, units in channels:
+        SubElement(trace_format, "channel", name=channel, type="decimal", units=units)
+    for sample in samples:
+        group = SubElement(ink, "traceGroup")
+        notes = {"truth": _NOT_XML.sub(" ", sample.label), "page": sample.page, "sees": sample.trace.sees}
+        for kind, note in notes.items():
+            if note is not None:
+                SubElement(group, "annotation", type=kind).text = str(note)
+        for stroke in to_rows(sample.trace):
+            points = (" ".join(f"{value:.3f}" for value in point[: len(channels)]) for point in stroke)
+            SubElement(group, "trace").text = ",".join(points)
+    indent(ink)
+    return tostring(ink, encoding="utf-8", xml_declaration=True) + b"\n"
+
+
+def parse_inkml(content: bytes, name: str) -> list[LabelledInk]:
+    """Traces outside any group make one more sample, under the label of the whole file."""
+    try:
+        ink = fromstring(content)
+    except DefusedXmlException as error:
+        raise BadInput(f"{name} declares XML entities, which are never expanded. Save it without them.") from error
+    except (ParseError, LookupError, ValueError) as error:
+        raise BadInput(f"{name} is not well-formed XML ({error}). Export it again as InkML.") from error
+    if ink.tag.rpartition("}")[2] != "ink":
+        raise BadInput(f"{name} is XML but has no <ink> at its root. Export it again as InkML.")
+    groups = [(group, group.findall(".//{*}trace")) for group in ink.findall("{*}traceGroup")]
+    # A group with nothing but references only labels traces that are read elsewhere.
+    groups = [(group, traces) for group, traces in groups if traces or group.find(".//{*}traceView") is None]
+    if loose := ink.findall("{*}trace"):
+        groups.append((ink, loose))
+    try:
+        channels = _channels(ink)
+        return [_sample(group, traces, channels) for group, traces in groups]
+    except ValueError as error:
+        raise BadInput(f"{name} is InkML that can't be read: {error}. Export it again.") from error
+
+
+def _channels(ink: Element) -> dict[int, float]:
+    """Where X, Y and perhaps T stand in a point, each with its scale to millimetres or seconds."""
+    formats = {
+        tuple((channel.get("name"), channel.get("units"), channel.get("orientation")) for channel in channels)
+        for trace_format in ink.iterfind(".//{*}traceFormat")
+        if (channels := trace_format.findall("{*}channel"))
+    }
+    if len(formats) > 1:
+        raise ValueError("its traces have several formats")
+    found = {
+        channel: (column, _UNITS.get(units or "", 1.0) * (-1 if orientation == "-ve" else 1))
+        for column, (channel, units, orientation) in enumerate(next(iter(formats), ()))
+    } or {"X": (0, 1.0), "Y": (1, 1.0)}
+    if "X" not in found or "Y" not in found:
+        raise ValueError("its trace format has no X or no Y channel")
+    return dict(found[channel] for channel in "XYT" if channel in found)
+
+
+def _sample(group: Element, traces: list[Element], channels: dict[int, float]) -> LabelledInk:
+    notes = {note.get("type"): (note.text or "").strip() for note in group.findall("{*}annotation")}
+    sees, page = notes.get("sees", "ink"), notes.get("page", "")
+    if sees not in get_args(Sight):
+        raise ValueError(f"a capture can't see {sees[:20]!r}")
+    strokes = [_points(trace.text or "", channels) for trace in traces if trace.get("type") != "penUp"]
+    trace = from_rows(strokes, cast(Sight, sees))
+    if not np.abs(trace.points_mm).max(initial=0) <= MAX_COORDINATE:
+        raise ValueError(f"a coordinate is beyond {MAX_COORDINATE:g}")
+    return LabelledInk(notes.get("truth", ""), trace, int(page) or None if page.isdecimal() else None)
+
+
+def _points(text: str, channels: dict[int, float]) -> Floats:
+    points = [_values(point) for point in text.split(",") if point.strip()]
+    if any(len(point) <= max(channels) for point in points):
+        raise ValueError("a point has fewer values than there are channels")
+    return np.column_stack(
+        [scale * np.array(_undo_differences([point[column] for point in points])) for column, scale in channels.items()]
+    )
+
+
+def _values(point: str) -> list[tuple[str, str]]:
+    values, position, end = [], 0, len(point.rstrip())
+    while position < end:
+        if not (value := _VALUE.match(point, position)):
+            raise ValueError(f"{point.strip()[:30]!r} is not a point")
+        values.append((value[1], value[2]))
+        position = value.end()
+    return values
+
+
+def _undo_differences(values: list[tuple[str, str]]) -> list[float]:
+    """A prefix says what a channel holds from there on: ! values, ' their differences, " second differences."""
+    decoded: list[float] = []
+    order, number, position, step = "!", 0.0, 0.0, 0.0
+    for prefix, text in values:
+        order = prefix or order
+        number = number if text == "*" else float(text)
+        step = {"!": number - position, "'": number, '"': step + number}[order]
+        position = number if order == "!" else position + step
+        decoded.append(position)
+    return decoded

@@ -1,0 +1,51 @@
+"""Ink as JSON Lines: one sample a line."""
+
+import json
+from collections.abc import Iterable
+from typing import Annotated
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from penbot.errors import BadInput
+from penbot.ink.labelled import MAX_COORDINATE, LabelledInk, from_rows, to_rows
+from penbot.ink.trace import Sight
+
+_Point = Annotated[list[float], Field(min_length=2, max_length=3)]
+
+
+class _Line(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True)
+
+    label: str | None = None
+    strokes: Annotated[list[Annotated[list[_Point], Field(fail_fast=True)]], Field(fail_fast=True)]
+    page: Annotated[int, Field(ge=1)] | None = None
+    sees: Sight = "ink"
+
+
+def format_jsonl(samples: Iterable[LabelledInk]) -> bytes:
+    records = (
+        {"label": sample.label, "page": sample.page, "sees": sample.trace.sees, "strokes": to_rows(sample.trace)}
+        for sample in samples
+    )
+    return "".join(json.dumps(record, separators=(",", ":")) + "\n" for record in records).encode()
+
+
+def parse_jsonl(content: bytes, name: str) -> list[LabelledInk]:
+    lines = enumerate(content.removeprefix(b"\xef\xbb\xbf").splitlines(), 1)
+    return [_parse_line(line, f"{name}, line {number}") for number, line in lines if line.strip()]
+
+
+def _parse_line(content: bytes, where: str) -> LabelledInk:
+    remedy = 'Each line must be UTF-8 JSON such as {"label": "a", "strokes": [[[x, y], ...], ...]}.'
+    try:
+        line = _Line.model_validate_json(content)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        key = ".".join(map(str, problem["loc"]))
+        raise BadInput(f"{where}{key and ', ' + key}: {problem['msg']}. {remedy}") from error
+    columns = min((len(point) for stroke in line.strokes for point in stroke), default=2)
+    trace = from_rows([np.array([point[:columns] for point in stroke]) for stroke in line.strokes], line.sees)
+    if np.abs(trace.points_mm).max(initial=0) > MAX_COORDINATE:
+        raise BadInput(f"{where} has a coordinate beyond {MAX_COORDINATE:g}. Give positions in millimetres.")
+    return LabelledInk(line.label or "", trace, line.page)
