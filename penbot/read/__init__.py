@@ -1,0 +1,1 @@
+"""Readers: from ink to the characters that it shows."""
