@@ -1,0 +1,142 @@
+"""Checking a capture against the drawing that the machine was given.
+
+Did the pen go where it should? Every point of the drawing needs ink near it, and all ink needs a
+point of the drawing. Does it read as what was meant? The ink found beside each character's points,
+taken in their order, is that character as the paper shows it, however the strokes were joined,
+reordered or reversed; the reader judges that.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from penbot.check.judge import UNREADABLE, beaten, misreading, refuse_oversized, shape_of
+from penbot.check.nearest import NONE, nearest_within
+from penbot.check.report import Fault, FaultKind, Report
+from penbot.grammar.writer import Writer
+from penbot.ink.arrays import Flags, Floats, Ints, Points, run_index, starts_of
+from penbot.ink.drawing import NO_CHARACTER, Drawing, Lettering
+from penbot.ink.trace import Trace
+from penbot.read.preprocess import Glyphs, describe_labelled, opens_stroke, resample
+from penbot.read.specimens import drill, pieces_of, rehearse
+from penbot.read.template import TemplateReader
+
+TOLERANCE_MM = 0.15
+_SPACING_MM = 0.1
+_REACH_MM = 3.0  # Ink this near to where some is lacking is taken for that ink, displaced.
+
+
+def check_drawing(trace: Trace, drawing: Drawing, writer: Writer | None) -> Report:
+    """`writer` wrote the drawing's lettering; a drawing with none needs no writer."""
+    refuse_oversized(trace)
+    lettering, saw_ink = drawing.lettering, trace.sees == "ink"
+    pieces, owner = pieces_of(drawing)
+    meant = resample(pieces, _SPACING_MM)
+    # Nothing is known of the way between the sparse samples of a capture that sees no ink.
+    seen = resample(trace, _SPACING_MM) if saw_ink else trace
+    found = nearest_within(seen.points_mm, meant.points_mm, TOLERANCE_MM)
+    lacking = (found == NONE) & saw_ink
+    astray = nearest_within(meant.points_mm, seen.points_mm, TOLERANCE_MM) == NONE
+    faults = list(_path_faults(meant, owner, lacking, seen, astray, lettering))
+
+    if saw_ink and lettering.characters:
+        if writer is None:
+            raise ValueError("Lettering cannot be read without its writer.")
+        whole = np.setdiff1d(np.arange(len(lettering.characters)), owner[run_index(meant.stroke_starts)][lacking])
+        if len(whole):
+            glyphs = _cut(seen, meant, found, owner, whole, lettering)
+            faults += _misreadings(glyphs, whole, lettering, writer)
+    faults.sort(key=lambda fault: (fault.index is None, fault.index))
+    words = lettering.words()
+    return Report(lettering.characters, tuple(_named(fault, lettering, words) for fault in faults), saw_ink)
+
+
+def _path_faults(
+    meant: Trace, owner: Ints, lacking: Flags, seen: Trace, astray: Flags, lettering: Lettering
+) -> Iterator[Fault]:
+    # Blame goes to a character, or else to a piece of the drawing, or else to a stroke of the capture.
+    count = len(lettering.characters)
+    part = np.where(owner == NO_CHARACTER, count + np.arange(len(owner)), owner)[run_index(meant.stroke_starts)]
+    strays_mm = seen.points_mm[astray]
+    blamed = count + len(owner) + run_index(seen.stroke_starts)[astray]
+    unexplained = np.ones(len(strays_mm), bool)
+    for rows in np.flatnonzero(lacking), np.flatnonzero(part < count):
+        near = nearest_within(meant.points_mm[rows], strays_mm[unexplained], _REACH_MM)
+        explained = np.flatnonzero(unexplained)[near != NONE]
+        blamed[explained], unexplained[explained] = part[rows[near[near != NONE]]], False
+
+    sizes = np.bincount(part)
+    gaps, extras = _groups(meant.points_mm[lacking], part[lacking]), _groups(strays_mm, blamed)
+    for key in sorted(gaps.keys() | extras.keys()):
+        gap, extra = gaps.get(key, ()), extras.get(key, ())
+        kind: FaultKind
+        if not len(gap):
+            kind, detail = "stray", "the pen went where the drawing has nothing"
+        elif len(extra) > 0.2 * len(gap):
+            kind, detail = "displaced", f"{_share(len(gap), sizes[key])} of it is over {TOLERANCE_MM} mm out of place"
+        else:
+            kind, detail = "missing", f"{_share(len(gap), sizes[key])} of it has no ink"
+        points_mm = gaps[key] if len(gap) else extras[key]
+        place_mm = points_mm[len(points_mm) // 2]
+        yield Fault(kind, float(place_mm.real), float(place_mm.imag), detail, key if key < count else None)
+
+
+def _groups(points_mm: Points, keys: Ints) -> dict[int, Points]:
+    order = np.argsort(keys, kind="stable")
+    distinct, firsts = np.unique(keys[order], return_index=True)
+    return dict(zip(distinct.tolist(), np.split(points_mm[order], firsts)[1:], strict=True))
+
+
+def _share(count: int, total: int) -> str:
+    return "all" if count == total else f"{np.clip(100 * count // total, 1, 99)} %"
+
+
+def _cut(seen: Trace, meant: Trace, found: Ints, owner: Ints, rows: Ints, lettering: Lettering) -> Glyphs:
+    """The captured ink of the characters in `rows`, each of whose points has some."""
+    chosen = np.isin(owner, rows)
+    on_chosen = chosen[run_index(meant.stroke_starts)]
+    opens, found = opens_stroke(seen), found[on_chosen]
+    legs = np.diff(seen.points_mm, prepend=0) * ~opens
+    heading = np.sign(legs + np.roll(legs, -1))[found]
+    # Sliding along the ink to the foot of the perpendicular takes out the spacing of its samples.
+    slide = ((meant.points_mm[on_chosen] - seen.points_mm[found]) * heading.conj()).real
+    points_mm = seen.points_mm[found] + heading * np.clip(slide, -_SPACING_MM / 2, _SPACING_MM / 2)
+    pieces = Trace(points_mm, starts_of(np.diff(meant.stroke_starts)[chosen]))
+    frame = lettering.origin_mm.imag[rows], lettering.x_height_mm[rows]
+    return describe_labelled(pieces, np.searchsorted(rows, owner[chosen]), *frame)
+
+
+def _misreadings(glyphs: Glyphs, rows: Ints, lettering: Lettering, writer: Writer) -> Iterator[Fault]:
+    specimen = drill(writer, lettering.characters)
+    meant = [lettering.characters[row] for row in rows]
+    distance, rival_distance, _ = _contest(specimen.reader(), glyphs, meant)
+    doubted = np.flatnonzero(beaten(distance, rival_distance) | (distance > UNREADABLE))
+    if not len(doubted):
+        return
+    # The drill may have lacked this form of the letter, so the writer writes the doubted words again.
+    words = lettering.words()
+    reader = (rehearse(writer, [words[word] for word in lettering.word[rows[doubted]]]) + specimen).reader()
+    distance, rival_distance, rivals = _contest(reader, glyphs[doubted], [meant[one] for one in doubted])
+    for one in np.flatnonzero(beaten(distance, rival_distance) | (distance > UNREADABLE)):
+        read_as = rivals[one] if rival_distance[one] <= UNREADABLE else None
+        place_mm = complex(glyphs.centre_mm[doubted[one]])
+        yield Fault(
+            "misread", place_mm.real, place_mm.imag, misreading(read_as), int(rows[doubted[one]]), read_as=read_as
+        )
+
+
+def _contest(reader: TemplateReader, glyphs: Glyphs, meant: list[str]) -> tuple[Floats, Floats, list[str]]:
+    """The distance to what was meant (or to a look-alike that wins), the least distance, and the winner."""
+    distance, _ = reader.distances(glyphs, np.arange(len(glyphs)), reader.labels(meant))
+    ranking = reader.rank(glyphs)
+    winners, least = [reader.alphabet[label] for label in ranking.label[:, 0]], ranking.distance[:, 0]
+    excused = [shape_of(winner) == shape_of(one) for winner, one in zip(winners, meant, strict=True)]
+    return np.where(excused, least, distance), least, winners
+
+
+def _named(fault: Fault, lettering: Lettering, words: list[str]) -> Fault:
+    if (row := fault.index) is None:
+        return fault
+    line = int(lettering.line[row]) + 1
+    return replace(fault, character=lettering.characters[row], word=words[lettering.word[row]], line=line)

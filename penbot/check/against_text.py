@@ -1,0 +1,124 @@
+"""Checking a capture against a text alone.
+
+The page is read with no knowledge of the text, so the reading cannot be led by it. Reading and text
+are then aligned, and each place where they differ is a dispute, which `disputes` settles.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from penbot.check.align import Pair, align
+from penbot.check.disputes import upheld_differences
+from penbot.check.judge import UNREADABLE, misreading, refuse_oversized, shape_of
+from penbot.check.report import Fault, FaultKind, Report
+from penbot.check.spacing import spacing_faults
+from penbot.errors import BadInput
+from penbot.grammar.writer import Writer
+from penbot.ink.drawing import Drawing
+from penbot.ink.trace import Trace
+from penbot.read.preprocess import distance_along
+from penbot.read.specimens import Specimen, cut_out, drill, pieces_of, write_pages
+from penbot.read.transcribe import Transcript, edge_costs, skim, sweep_mm, transcribe
+
+_AUDITION_CHARACTERS = 40
+_CLOSE_SECOND = 1.3  # A writer who fits within this factor of the best is tried if the best one fails.
+
+
+def check_text(trace: Trace, expected_text: str, writers: Sequence[Writer]) -> Report:
+    """The capture is one page, in the order of writing, by one of `writers` with any seed and size."""
+    refuse_oversized(trace)
+    if not writers:
+        raise ValueError("There must be a writer to check against.")
+    if trace.sees != "ink":
+        return Report(cut_out(_write(expected_text, writers[0])).characters, (), saw_ink=False)
+    reports = []
+    for writer in _likeliest(trace, expected_text, writers):
+        reports.append(_check(trace, expected_text, writer))
+        if reports[-1].passed:
+            break
+    return min(reports, key=lambda report: len(report.faults))
+
+
+def _write(text: str, writer: Writer) -> list[Drawing]:
+    pages = write_pages(text, writer) if text.strip() else []
+    if not any(page.lettering.characters for page in pages):
+        raise BadInput("The expected text has no characters; give the text that the capture should show.")
+    return pages
+
+
+def _likeliest(trace: Trace, text: str, writers: Sequence[Writer]) -> Sequence[Writer]:
+    """The writer whose letters best explain the opening of the capture, and any close second."""
+    if len(writers) == 1 or not trace.stroke_count:
+        return writers[:1]
+    along, words = distance_along(trace), text.split()
+    enough = along[-1] * _AUDITION_CHARACTERS / (len(text) + 1)
+    starts = trace.stroke_starts[: max(1, int(np.searchsorted(along[trace.stroke_starts[:-1]], enough))) + 1]
+    opening = Trace(trace.points_mm[: starts[-1]], starts)
+    lines = 2 * (" ".join(words[:_AUDITION_CHARACTERS])[: 2 * _AUDITION_CHARACTERS] + " ")
+    misfits = np.full(len(writers), np.inf)
+    for index, writer in enumerate(writers):
+        with suppress(BadInput):  # This writer lacks a character. If all do, the check itself says which.
+            pages = _write(lines, writer)
+            specimen = cut_out(pages)
+            found, cost = skim(opening, specimen.reader(), *_guess_frame(trace, pages, specimen))
+            path = found.lattice.best_path(cost)
+            misfits[index] = cost[path].sum() / edge_costs(found.glyphs[path], np.ones(len(path))).sum()
+    order = np.argsort(misfits, kind="stable")[:2]
+    return [writers[index] for index in order if misfits[index] <= _CLOSE_SECOND * misfits.min()]
+
+
+def _guess_frame(trace: Trace, pages: list[Drawing], specimen: Specimen) -> tuple[float, float]:
+    """The capture's x-height and its ink's mean height, were it the specimen at another size."""
+    page, glyphs = next(page for page in pages if page.stroke_count), specimen.glyphs
+    x_height_mm = np.median(page.lettering.x_height_mm) * sweep_mm(trace) / sweep_mm(pieces_of(page)[0])
+    return max(float(x_height_mm), 0.3), float(np.average(glyphs.height, weights=glyphs.length_mm + 1e-9))
+
+
+def _check(trace: Trace, text: str, writer: Writer) -> Report:
+    pages = _write(text, writer)
+    meant = cut_out(pages)
+    if trace.stroke_count:
+        drilled = drill(writer, meant.characters)
+        specimen = drilled + meant
+        read = transcribe(trace, specimen.reader(), *_guess_frame(trace, pages, meant))
+        shapes = [
+            shape_of(one) if far <= UNREADABLE else "" for one, far in zip(read.characters, read.distance, strict=True)
+        ]
+        pairs = align([shape_of(one) for one in meant.characters], shapes)
+        differs = [
+            row is None or seen is None or shape_of(meant.characters[row]) != shapes[seen] for row, seen in pairs
+        ]
+        upheld = upheld_differences(pairs, differs, meant, read, specimen, writer)
+        faults = [*_faults(pairs, upheld, read), *spacing_faults(pairs, differs, meant, read, drilled)]
+    else:
+        faults = [Fault("missing", 0, 0, "the capture has no ink", row) for row in range(len(meant.characters))]
+    faults.sort(key=lambda fault: fault.index or 0)
+    return Report(meant.characters, tuple(_named(fault, meant) for fault in faults))
+
+
+def _faults(pairs: list[Pair], upheld: set[int], read: Transcript) -> Iterator[Fault]:
+    """Ink that the text lacks is put down to the character before it, and lacking ink to the place before it."""
+    last_row = last_seen = 0
+    for index, (row, seen) in enumerate(pairs):
+        last_row, last_seen = last_row if row is None else row, last_seen if seen is None else seen
+        if index not in upheld:
+            continue
+        read_as = read.characters[seen] if seen is not None and read.distance[seen] <= UNREADABLE else None
+        kind: FaultKind
+        if seen is None:
+            kind, detail = "missing", "it is not in the ink"
+        elif row is None:
+            kind, detail = "stray", f"there is more ink beside it, and {misreading(read_as)}"
+        else:
+            kind, detail = "misread", misreading(read_as)
+        edge = read.edges[last_seen]
+        place_mm, line = complex(read.segmentation.glyphs.centre_mm[edge]), int(read.segmentation.line[edge]) + 1
+        yield Fault(kind, place_mm.real, place_mm.imag, detail, last_row, line=line, read_as=read_as)
+
+
+def _named(fault: Fault, meant: Specimen) -> Fault:
+    assert fault.index is not None
+    return replace(fault, character=meant.characters[fault.index], word=meant.word_at(fault.index))
