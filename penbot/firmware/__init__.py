@@ -1,0 +1,1 @@
+"""What firmware receives and answers. Nothing here touches a port."""

@@ -1,0 +1,1 @@
+"""Machines as data: profiles, and the TOML files that hold them."""

@@ -1,0 +1,38 @@
+"""The Plan: a drawing's strokes in the order that one machine draws them, with the travels between."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from penbot.errors import BadInput
+from penbot.ink.drawing import Drawing
+from penbot.machine.profile import Profile
+from penbot.motion.placement import Placement, overreach
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """The pen starts at machine zero, is up between strokes, and goes back to zero.
+
+    It goes back because most boards take the place where they stand as zero when their port is next opened.
+    """
+
+    ink: Drawing  # Still curves, but in machine millimetres: each firmware approximates them in its own way.
+    placement: Placement
+
+    @property
+    def pen_lifts(self) -> int:
+        return self.ink.stroke_count
+
+    @property
+    def travel_mm(self) -> float:
+        landings_mm = self.ink.controls_mm[self.ink.stroke_starts[:-1], 0]
+        lifts_mm = self.ink.controls_mm[self.ink.stroke_starts[1:] - 1, 3]
+        return float(np.abs(np.append(landings_mm, 0) - np.append(0, lifts_mm)).sum())
+
+
+def plan_motion(drawing: Drawing, profile: Profile, placement: Placement) -> Plan:
+    """Writing keeps its own order and direction."""
+    if complaint := overreach(drawing, profile, placement):
+        raise BadInput(complaint)
+    return Plan(replace(drawing, controls_mm=placement.to_machine(drawing.controls_mm)), placement)
