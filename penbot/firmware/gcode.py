@@ -45,7 +45,7 @@ def encode(plan: Plan, profile: Profile) -> Program:
         counts.append(len(stroke))
     lines.append("G0X0Y0")
     stroke_of_line = np.repeat([NO_STROKE, *range(len(starts) - 1), NO_STROKE], [*counts, 1])
-    duration_s = predict_duration_s(_moves(arcs, to_centre_mm, profile), profile, sum(map(len, lines)) / len(lines))
+    duration_s = predict_duration_s(_moves(arcs, to_centre_mm, profile), profile, lines)
     return Program(tuple(lines), stroke_of_line, duration_s)
 
 

@@ -6,6 +6,7 @@ the planner holds. With `reach` the running sum of 2·a·length, braking from ju
 v[j]² <= v[k]² + reach[k] - reach[j], and accelerating is its mirror image, so each pass is a running minimum.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +21,7 @@ CHARACTER_S = 0.00005
 ARC_S = 0.001
 BLOCK_S = 0.001
 STEPPING_SLOWDOWN = 1.5  # The step interrupt takes a third of the processor.
+_BATCH_MOVES = 4096  # Bounds the memory that chords take, for one false stop a batch.
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +36,11 @@ class Moves:
     from_rest: Flags  # Whether a dwell or a servo command comes just before.
     dwell_s: float  # In all.
 
+    def part(self, first: int, end: int) -> "Moves":
+        moves, corners = slice(first, end), slice(first, end + 1)
+        arcs = self.to_centre_mm[moves], self.sweep[moves]
+        return Moves(self.xy_mm[corners], self.z_mm[corners], *arcs, self.feed_mm_min[moves], self.from_rest[moves], 0)
+
     def chords(self, arc_tolerance_mm: float) -> tuple[Points, Floats, Ints]:
         """The corners that the firmware moves between, start included, and the number of chords in each move."""
         radius_mm = np.abs(self.to_centre_mm)
@@ -47,7 +54,13 @@ class Moves:
         return xy_mm, np.append(self.z_mm[0], self.z_mm[move] + np.diff(self.z_mm)[move] * share), counts
 
 
-def predict_duration_s(moves: Moves, profile: Profile, characters_per_line: float) -> float:
+def predict_duration_s(moves: Moves, profile: Profile, lines: Sequence[str]) -> float:
+    characters_per_line = sum(map(len, lines)) / len(lines)
+    parts = (moves.part(first, first + _BATCH_MOVES) for first in range(0, len(moves.sweep), _BATCH_MOVES))
+    return moves.dwell_s + sum(_motion_s(part, profile, characters_per_line) for part in parts)
+
+
+def _motion_s(moves: Moves, profile: Profile, characters_per_line: float) -> float:
     steps_per_mm, max_rate_mm_min, max_acceleration = np.array(
         [[motor.steps_per_mm, motor.max_rate_mm_min, motor.acceleration_mm_s2] for motor in profile.motors]
     ).T[:, :, None]
@@ -56,7 +69,7 @@ def predict_duration_s(moves: Moves, profile: Profile, characters_per_line: floa
     length_mm = np.sqrt((delta_mm * delta_mm).sum(axis=0))
     kept = np.flatnonzero(length_mm)  # The firmware drops a move of no steps.
     if not len(kept):
-        return moves.dwell_s
+        return 0.0
     move = run_index(starts_of(counts))[kept]
     length_mm = length_mm[kept]
     unit = delta_mm.take(kept, axis=1) / length_mm
@@ -91,4 +104,4 @@ def predict_duration_s(moves: Moves, profile: Profile, characters_per_line: floa
     cruise_s = (length_mm - (peak_mm_s**2 - ends) / acceleration) / peak_mm_s
     # From rest, the firmware fills its planner before it starts.
     filling_s = spent_s[np.minimum(horizon[rests], np.append(rests[1:], len(kept)))] - spent_s[rests]
-    return float((ramps_s + cruise_s).sum() + filling_s.sum() + moves.dwell_s)
+    return float((ramps_s + cruise_s).sum() + filling_s.sum())

@@ -1,16 +1,18 @@
 """The Profile: everything that penbot knows about one machine."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import Field, model_validator
 
 from penbot.errors import BadInput
 from penbot.files import DATA
+from penbot.ink.arrays import Floats
 from penbot.machine.catalogue import Catalogue, Table
 
 DEFAULT_MACHINE = "grbl"
 
+Level = TypeVar("Level", float, Floats)
 Position = Annotated[float, Field(ge=-10_000, le=10_000, strict=True)]
 Rate = Annotated[float, Field(ge=1, le=1_000_000, strict=True)]
 Wait = Annotated[float, Field(ge=0, le=10, strict=True)]
@@ -38,6 +40,11 @@ class ZPen(Motor):
     lowering_mm_min: Rate
     dot_s: float = Field(default=0.05, ge=0.001, le=10, strict=True)
 
+    @property
+    def levels(self) -> tuple[float, float]:
+        """Up, then down."""
+        return self.up_mm, self.down_mm
+
     @model_validator(mode="after")
     def _check_heights(self) -> Self:
         low_mm, high_mm = sorted([self.up_mm, self.down_mm])
@@ -58,6 +65,11 @@ class ServoPen(Table):
     up_s: Wait
     down_s: Wait
     dot_s: float = Field(default=0.05, ge=0.001, le=10, strict=True)
+
+    @property
+    def levels(self) -> tuple[float, float]:
+        """Up, then down."""
+        return self.up_power, self.down_power
 
     @model_validator(mode="after")
     def _check_powers(self) -> Self:
@@ -89,6 +101,11 @@ class Profile(Table):
     def motors(self) -> tuple[Motor, Motor, Motor]:
         """X, Y and Z. A board has Z settings even where no Z motor is fitted."""
         return self.x, self.y, self.pen if isinstance(self.pen, ZPen) else self.y
+
+    def pen_depth(self, level: Level) -> Level:
+        """From a Z position or a servo's power: 0 with the pen up, 1 with it down."""
+        up, down = self.pen.levels
+        return (level - up) / (down - up)
 
 
 _PROFILES = Catalogue(Profile, DATA / "firmware_profiles", "machine")

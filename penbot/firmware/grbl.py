@@ -1,0 +1,121 @@
+"""One job on a GRBL 1.1 board: look the board over, stream, and stop safely."""
+
+import re
+
+from penbot.errors import MachineFault
+from penbot.firmware import grbl_board
+from penbot.firmware.dialogue import Dialogue
+from penbot.firmware.gcode import MODES, lift_lines, number
+from penbot.firmware.grbl_link import HOLD, RESET, SILENCE_S, GrblLink, LineRefused, PositionLost, Status, is_banner
+from penbot.firmware.guard import rehearse
+from penbot.firmware.interpreter import ZERO, Interpreter, Vector, plus
+from penbot.firmware.program import Program
+from penbot.machine.profile import Profile, ZPen
+
+_FINISH = "G4P0"  # `ok` for a move means queued; for a dwell it means that all motion is over.
+_AT_REST = ("Hold:0", "Door:0", "Door:1", "Alarm", "Sleep")
+_BRAKING_S = 30.0
+
+
+class GrblDriver:
+    def __init__(self, program: Program, profile: Profile) -> None:
+        self.lines_accepted = 0
+        self._program, self._profile = program, profile
+        self._link = GrblLink()
+        self._report_unit_mm = 1.0
+        self._zero_mm = ZERO
+        self._position_lost = False
+
+    def connect(self) -> Dialogue[None]:
+        # No reset, which would lose a G92 origin, and no wake-up newline, which would run a half-received line.
+        status = yield from self._link.status()
+        if status is None:
+            heard = f"it said {self._link.last_words[:40]!a}" if self._link.last_words else "it is silent"
+            raise MachineFault(
+                f"No GRBL 1.1 board answers at {self._profile.firmware.baud} baud: {heard}. "
+                "Check the port, the power and the baud rate, or reset the board."
+            )
+        grbl_board.require_idle(status.state)
+        try:
+            said = yield from self._link.stream(["$$"])
+        except LineRefused:  # It was joined to half a line from an earlier sender, and spoiled that line too.
+            said = yield from self._link.stream(["$$"])
+        settings = grbl_board.read_settings(said)
+        grbl_board.check_settings(settings, self._profile)
+        self._report_unit_mm = 25.4 if settings.get(grbl_board.REPORT_INCHES) else 1.0
+        about = "".join((yield from self._link.stream(["$G", "$I", "$#"])))
+        if found := re.search(r"\[GC:\S+ (G5[5-9])|\[TLO:-?[0.]*[1-9]", about):
+            raise MachineFault(f"The board has {found[1] or 'a tool length offset'} in force. Send it G54 G49 first.")
+        board = yield from self._locate()
+        self._zero_mm = board.offset_mm
+        options = found[1] if (found := re.search(r"\[OPT:(\w*)", about)) else ""
+        moves = rehearse(self._program, self._profile, board)
+        grbl_board.check_reach(moves, self._zero_mm, settings, options, self._profile)
+
+    def run(self) -> Dialogue[None]:
+        count = len(self._program.lines)
+
+        def accepted(done: int) -> None:
+            self.lines_accepted = min(done, count)
+
+        try:
+            yield from self._link.stream([*self._program.lines, _FINISH], accepted)
+        except LineRefused as refused:
+            raise MachineFault(
+                f"The board refused {self._program.describe_line(min(refused.index, count - 1))}: {refused.reason}. "
+                "Check the cable for noise, and that the machine is the one named."
+            ) from refused
+        except PositionLost:
+            self._position_lost = True
+            raise
+        if any("G92" in line for line in self._program.lines):
+            yield from self._restore_zero()
+
+    def stop(self) -> Dialogue[None]:
+        # A reset in motion loses the position, so brake first. Only a reset drops the queue and any half line.
+        link = self._link
+        yield from link.exchange(HOLD)
+        deadline_s = link.now_s + _BRAKING_S
+        while (status := (yield from link.status(1.0))) and status.state not in _AT_REST and link.now_s < deadline_s:
+            pass
+        replies = yield from link.exchange(RESET)
+        deadline_s = link.now_s + SILENCE_S
+        while not any(map(is_banner, replies)) and link.now_s < deadline_s:
+            replies = yield from link.exchange()
+        if (yield from self._status()).state == "Alarm":
+            self._position_lost = True
+            yield from link.stream(["$X"])
+        pen = self._profile.pen
+        lift = lift_lines(pen)
+        if not self._position_lost:
+            yield from self._restore_zero()
+        elif isinstance(pen, ZPen):
+            lift = [f"G91G0Z{number(pen.up_mm - pen.down_mm)}", "G90"]
+        yield from link.stream([MODES, *lift, _FINISH])
+
+    def _status(self) -> Dialogue[Status]:
+        status = yield from self._link.status()
+        if status is None:
+            raise MachineFault("The board stopped answering. Check its cable and power.")
+        return status
+
+    def _locate(self) -> Dialogue[Interpreter]:
+        """An interpreter in the board's place, with its offsets."""
+        offsets = grbl_board.read_offsets((yield from self._link.stream(["$#"])))
+        if not {54, 92} <= offsets.keys():
+            raise MachineFault("The board didn't list its work offsets. Reset it and try again.")
+        status = yield from self._status()
+        board = Interpreter(self._in_mm(status.position), {54: self._in_mm(offsets[54])}, self._in_mm(offsets[92]))
+        if not status.is_machine_position:
+            board.position_mm = plus(board.position_mm, board.offset_mm)
+        return board
+
+    def _restore_zero(self) -> Dialogue[None]:
+        """Put work zero back where the job found it, after a reset or the job's own G92 has moved it."""
+        board = yield from self._locate()
+        if board.offset_mm != self._zero_mm:
+            x, y, z = map(number, plus(board.position_mm, self._zero_mm, -1))
+            yield from self._link.stream([MODES, f"G92X{x}Y{y}Z{z}"])
+
+    def _in_mm(self, reported: Vector) -> Vector:
+        return plus(ZERO, reported, self._report_unit_mm)

@@ -1,0 +1,161 @@
+"""Nothing reaches a board unread. A program is run on paper first, and refused by line number if it is unsafe."""
+
+import re
+from array import array
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from penbot.errors import BadInput
+from penbot.files import read_bytes
+from penbot.firmware.gcode import MODES, lift_lines
+from penbot.firmware.grbl_timing import Moves, predict_duration_s
+from penbot.firmware.interpreter import Effect, Interpreter, Refusal, strip_line
+from penbot.firmware.program import NO_STROKE, Program
+from penbot.ink.arrays import Floats
+from penbot.machine.profile import Profile, ZPen
+
+LIMIT_BYTES = 20_000_000
+_HAZARDS = [
+    (re.compile(r"M0*(104|109|140|141|143|190|191|303)(?!\d)"), "it turns on a heater"),
+    (
+        re.compile(r"^\$(\d|N\d|I=|RST)|G0*(10(?!\d)|28\.1|30\.1)|M0*(92|20[1-6]|50[0-2])(?!\d)"),
+        "it rewrites the machine's settings",
+    ),
+    (re.compile(r"^\$"), "it is a command to the board, not part of a drawing"),
+]
+_UNCHECKABLE = "it moves by machine coordinates, so its bounds can't be checked"
+_OUT_OF_PLACE: dict[tuple[str, float], str] = {
+    **{("once", code): _UNCHECKABLE for code in (28, 30, 53)},
+    **{("system", code): "it selects another work origin, so the bounds can't be checked" for code in range(55, 60)},
+    ("flow", 0): "it pauses until a sender resumes it",
+    ("coolant", 8): "it switches the coolant output on",
+}
+_RELATIVE = re.compile(r"G0*9[12](?![.\d])")
+
+
+def load_gcode(path: Path, profile: Profile) -> Program:
+    """Read any sender's G-code file as a program that is safe to stream, and that ends with the pen up."""
+    # Comments come in any encoding. Outside them, a replaced byte is refused with its line.
+    text = read_bytes(path, LIMIT_BYTES).decode("utf-8-sig", errors="replace")
+    stripped = map(strip_line, re.split(r"\r\n|\r|\n", text))
+    numbered = [(line, number) for number, line in enumerate(stripped, 1) if line not in ("", "%")]
+    if not numbered:
+        raise BadInput(f"{path} holds no G-code. Check that it is the right file.")
+    lines = [line for line, _ in numbered]
+    opening = [MODES] * (lines[0] != MODES) + lift_lines(profile.pen) * _needs_first_lift(lines, profile)
+    numbered[:0] = [(line, 0) for line in opening]
+    interpreter = Interpreter()
+    try:
+        moves = rehearse(_program(numbered), profile, interpreter)
+    except BadInput as error:
+        raise BadInput(f"{path}: {error}") from error
+    if not _pen_is_up(interpreter, profile):
+        numbered += [(line, 0) for line in (MODES, *lift_lines(profile.pen))]
+    program = _program(numbered)
+    return replace(program, duration_s=predict_duration_s(moves, profile, program.lines))
+
+
+def rehearse(program: Program, profile: Profile, interpreter: Interpreter) -> Moves:
+    """The moves that a program makes, measured from the work zero of a board in the interpreter's state."""
+
+    def refuse(index: int, reason: str, remedy: str = "Correct or remove it") -> BadInput:
+        return BadInput(f"Can't send {program.describe_line(index)}: {reason}. {remedy}.")
+
+    zero_mm = interpreter.offset_mm
+    rows = array("d", [*interpreter.position_mm, 0, 0, 0, 0, 0, 0])
+    dwell_s, at_rest = 0.0, True
+    for index, line in enumerate(program.lines):
+        try:
+            effect = interpreter.execute(line)
+        except Refusal as refusal:
+            raise refuse(index, _hazard(line) or str(refusal)) from refusal
+        if effect.commands.keys() - {"motion"} or "Z" in line:
+            if reason := _hazard(line) or _out_of_place(effect):
+                raise refuse(index, reason)
+            if reason := _wrong_pen(effect, profile):
+                raise refuse(index, reason, "Name the right --machine, or remove the line")
+            if abs(interpreter.offset_mm[2] - zero_mm[2]) > 0.01:
+                raise refuse(index, "it shifts the pen's heights")
+        at_rest |= effect.power is not None or effect.dwell_s is not None
+        dwell_s += effect.dwell_s or 0
+        for _, end_mm, feed_mm_min, to_centre_mm, sweep in effect.moves:
+            rows.extend((*end_mm, to_centre_mm.real, to_centre_mm.imag, sweep, feed_mm_min, at_rest, index))
+            at_rest = False
+
+    table = np.array(rows).reshape(-1, 9)
+    x_mm, y_mm, z_mm = (table[:, :3] - zero_mm).T
+    i_mm, j_mm, sweeps, feeds, from_rest, line_index = table[1:, 3:].T
+    moves = Moves(x_mm + 1j * y_mm, z_mm, i_mm + 1j * j_mm, sweeps, np.maximum(feeds, 1), from_rest > 0, dwell_s)
+    limits_mm = [(0.0, profile.x.travel_mm), (0.0, profile.y.travel_mm)]
+    if isinstance(profile.pen, ZPen):
+        limits_mm.append((profile.pen.min_mm, profile.pen.max_mm))
+    if beyond := first_beyond(moves, limits_mm, profile.tolerance_mm):
+        move, reach = beyond
+        raise refuse(int(line_index[move]), f"{reach} of {profile.name}", "Move or shrink the drawing")
+    return moves
+
+
+def first_beyond(moves: Moves, limits_mm: list[tuple[float, float]], slack_mm: float) -> tuple[int, str] | None:
+    """The first move that takes an axis out of its range, and how."""
+    found = []
+    for axis, reach_mm, (low_mm, high_mm) in zip("XYZ", _reach_mm(moves), limits_mm, strict=False):
+        for move, side in np.argwhere((reach_mm < low_mm - slack_mm) | (reach_mm > high_mm + slack_mm))[:1]:
+            how = f"it takes {axis} to {reach_mm[move, side]:.6g} mm, outside the {low_mm:g} to {high_mm:g} mm"
+            found.append((int(move), how))
+    return min(found, default=None)
+
+
+def _reach_mm(moves: Moves) -> list[Floats]:
+    """For each axis, (moves, k) places that include each move's extremes. NaN where the axis stands still."""
+    compass = np.array([1, -1, 1j, -1j])
+    to_centre_mm, sweep = moves.to_centre_mm[:, None], moves.sweep[:, None]
+    passed = (np.sign(sweep) * np.angle(-compass * to_centre_mm.conj())) % (2 * np.pi) < np.abs(sweep)
+    bulges_mm = np.where(
+        passed, moves.xy_mm[:-1, None] + to_centre_mm + np.abs(to_centre_mm) * compass, np.nan * (1 + 1j)
+    )
+    x_mm, y_mm, z_mm = (
+        np.where(np.diff(axis_mm) != 0, axis_mm[1:], np.nan)[:, None]
+        for axis_mm in (moves.xy_mm.real, moves.xy_mm.imag, moves.z_mm)
+    )
+    return [np.hstack([x_mm, bulges_mm.real[:, :2]]), np.hstack([y_mm, bulges_mm.imag[:, 2:]]), z_mm]
+
+
+def _program(numbered: list[tuple[str, int]]) -> Program:
+    lines, numbers = zip(*numbered, strict=True)
+    return Program(lines, np.full(len(lines), NO_STROKE), 0.0, np.array(numbers))
+
+
+def _needs_first_lift(lines: list[str], profile: Profile) -> bool:
+    """Whether the file travels before it sets the pen, and doesn't measure Z from where the pen starts."""
+    sets_pen = re.compile("Z" if isinstance(profile.pen, ZPen) else r"S|M0*[345](?!\d)")
+    pen = next((index for index, line in enumerate(lines) if sets_pen.search(line)), None)
+    if pen is None:
+        return True
+    if isinstance(profile.pen, ZPen) and any(map(_RELATIVE.search, lines[: pen + 1])):
+        return False
+    return any("X" in line or "Y" in line for line in lines[: pen + isinstance(profile.pen, ZPen)])
+
+
+def _pen_is_up(interpreter: Interpreter, profile: Profile) -> bool:
+    if isinstance(profile.pen, ZPen):
+        return profile.pen_depth(interpreter.position_mm[2]) <= 0
+    return interpreter.modes["spindle"] == 3 and interpreter.speed == profile.pen.up_power
+
+
+def _hazard(line: str) -> str | None:
+    return next((reason for pattern, reason in _HAZARDS if pattern.search(line)), None)
+
+
+def _out_of_place(effect: Effect) -> str | None:
+    return next(filter(None, map(_OUT_OF_PLACE.get, effect.commands.items())), None)
+
+
+def _wrong_pen(effect: Effect, profile: Profile) -> str | None:
+    if isinstance(profile.pen, ZPen):
+        if effect.commands.get("spindle") in (3, 4):
+            return f"it starts a spindle, laser or servo, and {profile.name} lifts its pen with Z"
+    elif any(move.start_mm[2] != move.end_mm[2] for move in effect.moves):
+        return f"it moves Z, and {profile.name} lifts its pen with a servo"
+    return None

@@ -1,0 +1,1 @@
+"""Transports, and the streamer that runs a protocol over one."""
