@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from penbot.ink.arrays import Flags, Floats, Ints, Points, ranges, run_index, starts_of
-from penbot.machine.profile import Profile
+from penbot.machine.profile import Profile, Reals
 
 PLANNER_BLOCKS = 15
 # What the work costs a 16 MHz ATmega328P.
@@ -22,6 +22,13 @@ ARC_S = 0.001
 BLOCK_S = 0.001
 STEPPING_SLOWDOWN = 1.5  # The step interrupt takes a third of the processor.
 _BATCH_MOVES = 4096  # Bounds the memory that chords take, for one false stop a batch.
+
+
+def chord_counts(radius_mm: Reals, turn: Reals, arc_tolerance_mm: float) -> Reals:
+    """How many chords GRBL makes of an arc. Plain operators, so that it is quick on one arc and on many."""
+    half_chord_mm = (arc_tolerance_mm * abs(2 * radius_mm - arc_tolerance_mm) + 1e-12) ** 0.5
+    counts = turn * radius_mm // (2 * half_chord_mm)
+    return counts + (counts == 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,9 +50,7 @@ class Moves:
 
     def chords(self, arc_tolerance_mm: float) -> tuple[Points, Floats, Ints]:
         """The corners that the firmware moves between, start included, and the number of chords in each move."""
-        radius_mm = np.abs(self.to_centre_mm)
-        half_chord_mm = np.sqrt(arc_tolerance_mm * np.maximum(2 * radius_mm - arc_tolerance_mm, arc_tolerance_mm))
-        counts = np.maximum(1, (np.abs(self.sweep) * radius_mm / 2 / half_chord_mm).astype(np.int64))
+        counts = chord_counts(np.abs(self.to_centre_mm), np.abs(self.sweep), arc_tolerance_mm).astype(np.int64)
         starts = starts_of(counts)
         move = run_index(starts)
         share = ranges(np.ones_like(counts), counts) / counts[move]

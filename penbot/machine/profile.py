@@ -12,7 +12,7 @@ from penbot.machine.catalogue import Catalogue, Table
 
 DEFAULT_MACHINE = "grbl"
 
-Level = TypeVar("Level", float, Floats)
+Reals = TypeVar("Reals", float, Floats)
 Position = Annotated[float, Field(ge=-10_000, le=10_000, strict=True)]
 Rate = Annotated[float, Field(ge=1, le=1_000_000, strict=True)]
 Wait = Annotated[float, Field(ge=0, le=10, strict=True)]
@@ -102,7 +102,7 @@ class Profile(Table):
         """X, Y and Z. A board has Z settings even where no Z motor is fitted."""
         return self.x, self.y, self.pen if isinstance(self.pen, ZPen) else self.y
 
-    def pen_depth(self, level: Level) -> Level:
+    def pen_depth(self, level: Reals) -> Reals:
         """From a Z position or a servo's power: 0 with the pen up, 1 with it down."""
         up, down = self.pen.levels
         return (level - up) / (down - up)

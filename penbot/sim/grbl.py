@@ -1,0 +1,253 @@
+"""A GRBL 1.1h board that is given bytes and time, and nothing else.
+
+The firmware's main loop is a generator, so that it can block where the real one does: on a full planner,
+a dwell or a hold. A reset throws the generator away.
+"""
+
+import cmath
+import math
+from dataclasses import replace
+
+from penbot.firmware import grbl_board
+from penbot.firmware.grbl_link import RESET
+from penbot.firmware.grbl_timing import ARC_S, BLOCK_S, CHARACTER_S, LINE_S, chord_counts
+from penbot.firmware.interpreter import MAX_LINE_CHARACTERS, Move, Refusal, Vector, strip_line
+from penbot.sim import grbl_text
+from penbot.sim.grbl_core import Core, Task
+from penbot.sim.wire import RECEIVE_BYTES
+
+_ALARM_PAUSE_S = 0.5
+_CHECKED_BLOCK_S = 0.0001  # In check mode a chord is worked out but not planned.
+_LONGEST_LINE_BYTES = 1 << 16  # Comments included.
+
+
+class GrblEmulator:
+    def __init__(self, settings: grbl_board.Settings | None, baud: int = 115_200) -> None:
+        """With no settings, the board's memory is blank."""
+        self.core = Core(dict(settings or grbl_text.FACTORY), baud)
+        self._owes_ok = False
+        self._begin(self._power_up(blank=settings is None))
+
+    @property
+    def now_s(self) -> float:
+        return self.core.now_s
+
+    def write(self, data: bytes, delay_s: float = 0.0) -> None:
+        self.core.wire.send_to_board(data, self.now_s + delay_s)
+        self._wake_s = self.now_s
+
+    def run(self, until_s: float) -> bytes:
+        """Let time pass until `until_s`, or until a line of reply has reached the host, and return that line."""
+        core = self.core
+        real_time, replies, stepper = core.wire.real_time, core.wire.replies, core.stepper
+        while True:
+            interrupted = bool(real_time) and real_time[0][0] < self._wake_s
+            due_s = real_time[0][0] if interrupted else self._wake_s
+            end_s = min(until_s, replies[0][0]) if replies else until_s
+            core.now_s = max(core.now_s, min(due_s, end_s))
+            stepper.advance(core.now_s)
+            if due_s > end_s:
+                return replies.popleft()[1] if replies and replies[0][0] <= core.now_s else b""
+            if interrupted:
+                byte = real_time.popleft()[1]
+                if byte == RESET[0]:
+                    self._reset()
+                else:
+                    core.act(byte)
+            self._wake_s = next(self._task)
+
+    def trip_limit_switch(self) -> None:
+        if self.core.settings[grbl_text.HARD_LIMITS]:
+            self._begin(self._lock_up(1))
+
+    def _begin(self, task: Task) -> None:
+        self._task, self._wake_s = task, self.now_s
+
+    def _power_up(self, blank: bool) -> Task:
+        core = self.core
+        if blank:
+            core.say("error:7", *grbl_text.list_settings(core.settings))
+        yield from self._main_loop("Alarm" if core.settings[grbl_board.HOMING] else "Idle", [">:error:7"] * 2 * blank)
+
+    def _reset(self) -> None:
+        core = self.core
+        moving, delay_ms = core.stepper.running, core.settings[grbl_text.IDLE_DELAY]
+        releases_motors = moving or core.mode == "Sleep" or delay_ms != grbl_text.NEVER_IDLE
+        core.mode = "Alarm" if moving or core.mode in ("Alarm", "Sleep") else "Idle"
+        self._halt()
+
+        def recover() -> Task:
+            yield from core.sleep(delay_ms / 1000 * releases_motors)
+            if moving:
+                core.say("ALARM:3")
+                yield from core.sleep(_ALARM_PAUSE_S)
+            core.say(*["ok"] * self._owes_ok)
+            self._owes_ok = False
+            yield from self._main_loop(core.mode, [])
+
+        self._begin(recover())
+
+    def _halt(self) -> None:
+        self.core.stepper.abandon(self.now_s)
+        self.core.set_power(0)
+
+    def _lock_up(self, alarm: int) -> Task:
+        """After a limit alarm nothing but a reset is heeded."""
+        core = self.core
+        moving, core.mode = core.stepper.running, "Alarm"
+        self._halt()
+        yield from core.sleep(core.settings[grbl_text.IDLE_DELAY] / 1000 * moving)
+        core.say(f"ALARM:{alarm}")
+        yield from core.sleep(_ALARM_PAUSE_S)
+        core.say("[MSG:Reset to continue]")
+        while True:
+            yield math.inf
+
+    def _main_loop(self, mode: str, greeting: list[str]) -> Task:
+        core, wire = self.core, self.core.wire
+        core.restart(mode)
+        core.say(*grbl_text.BANNER, *["[MSG:'$H'|'$X' to unlock]"] * (mode == "Alarm"), *greeting)
+
+        def has_input() -> bool:
+            if wire.room(core.now_s) < RECEIVE_BYTES:
+                return True
+            core.stepper.start(core.now_s)  # Motion starts when the input runs dry, or the planner is full.
+            return False
+
+        received = b""
+        while True:
+            yield from core.wait(has_input, wire.next_gulp_s)
+            received = received[:_LONGEST_LINE_BYTES] + wire.take(core.now_s)
+            if received[-1] not in b"\r\n":
+                continue
+            line, received = strip_line(received.decode("latin-1")), b""
+            yield from core.compute(LINE_S + CHARACTER_S * min(len(line), MAX_LINE_CHARACTERS) if line else 0)
+            was_checking = core.mode == "Check"
+            try:
+                if len(line) > MAX_LINE_CHARACTERS:
+                    raise Refusal(11)
+                if line:
+                    yield from self._system_command(line[1:]) if line[0] == "$" else self._gcode(line)
+            except Refusal as refusal:
+                core.say(f"error:{refusal.code}")
+                continue
+            core.say("ok")
+            if line == "$SLP":
+                core.say("[MSG:Sleeping]")
+            elif line == "$C" and was_checking:
+                self._reset()
+                yield core.now_s
+
+    def _gcode(self, line: str) -> Task:
+        core, state = self.core, self.core.state
+        if core.mode in ("Alarm", "Jog"):
+            raise Refusal(9)
+        power, dwell_s, moves, commands = state.execute(line)
+        live = core.mode != "Check"
+        if power is not None and live:
+            if not (core.settings[grbl_board.LASER_MODE] and moves):
+                yield from core.finish_motion()
+            core.set_power(power)
+        if dwell_s is not None and live:
+            yield from core.finish_motion()
+            until_s = core.now_s + dwell_s
+            yield from core.wait(lambda: core.now_s >= until_s, lambda: until_s)
+        if "system" in commands or commands.get("once") in (10, 92, 92.1):
+            yield from core.finish_motion()
+            core.report_offset_next()
+        for move in moves:
+            yield from self._move(move)
+        if commands.get("flow", 1) != 1:
+            yield from core.finish_motion()
+            if commands["flow"]:
+                core.set_power(0)
+                core.say("[MSG:Pgm End]")
+            elif live:
+                core.hold()
+                yield from core.wait(lambda: True)
+
+    def _move(self, move: Move) -> Task:
+        core, stepper = self.core, self.core.stepper
+        (x_mm, y_mm, z_mm), end_mm, feed_mm_min, to_centre_mm, sweep = move
+        count, speed_mm_s = 1, core.speed_mm_s(feed_mm_min)
+        if sweep:
+            count = int(chord_counts(abs(to_centre_mm), abs(sweep), core.settings[grbl_board.ARC_TOLERANCE]))
+            yield from core.compute(ARC_S)
+        for chord in range(1, count + 1):
+            target_mm = end_mm
+            if chord < count:
+                swing_mm = to_centre_mm * (1 - cmath.rect(1, sweep * chord / count))
+                target_mm = x_mm + swing_mm.real, y_mm + swing_mm.imag, z_mm + (end_mm[2] - z_mm) * chord / count
+            if self._past_soft_limits(target_mm):
+                stepper.braking = self._owes_ok = True
+                yield from core.wait(lambda: not stepper.running)
+                yield from self._lock_up(2)
+            if core.mode == "Check":
+                yield from core.sleep(_CHECKED_BLOCK_S)
+                continue
+            if not stepper.room:
+                stepper.start(core.now_s)
+            yield from core.wait(lambda: stepper.room)
+            yield from core.compute(BLOCK_S)
+            stepper.queue(target_mm, speed_mm_s)
+
+    def _past_soft_limits(self, target_mm: Vector) -> bool:
+        settings = self.core.settings
+        return bool(settings[grbl_text.SOFT_LIMITS]) and not all(
+            -settings[number] <= value_mm <= 0 for number, value_mm in enumerate(target_mm, grbl_board.TRAVEL)
+        )
+
+    def _system_command(self, command: str) -> Task:
+        core, settings = self.core, self.core.settings
+        if command.startswith("J="):
+            yield from self._jog(command[2:])
+        elif command in ("", "G"):
+            core.say(*grbl_text.list_modes(core.state, settings) if command else grbl_text.HELP)
+        elif command == "X":
+            if core.mode == "Alarm":
+                core.mode = "Idle"
+                core.say("[MSG:Caution: Unlocked]")
+        elif command == "C" and core.mode == "Check":
+            core.say("[MSG:Disabled]")
+        elif (core.busy and (command, core.mode) != ("$", "Check")) or (command == "C" and core.mode == "Alarm"):
+            raise Refusal(8)
+        elif command == "C":
+            core.mode = "Check"
+            core.say("[MSG:Enabled]")
+        elif command == "SLP":
+            core.mode = "Sleep"
+            core.set_power(0)
+        elif command == "H":
+            if not settings[grbl_board.HOMING]:
+                raise Refusal(5)
+            core.mode, clear_mm = "Idle", -settings[grbl_text.PULL_OFF]
+            core.state.position_mm = clear_mm, clear_mm, clear_mm
+            core.stepper.queue(core.state.position_mm, math.inf)
+            yield from core.finish_motion()
+        elif command in ("$", "#"):
+            core.say(
+                *grbl_text.list_settings(settings) if command == "$" else grbl_text.list_offsets(core.state, settings)
+            )
+        elif command in ("I", "N"):
+            core.say(*grbl_text.BUILD if command == "I" else ["$N0=", "$N1="])
+        else:
+            grbl_text.store_setting(settings, command)
+            core.stepper.configure(settings)
+            if command.startswith(f"{grbl_board.REPORT_INCHES}="):
+                core.report_offset_next()
+
+    def _jog(self, line: str) -> Task:
+        core = self.core
+        if core.mode != "Jog" and (core.busy or core.mode == "Alarm"):
+            raise Refusal(8)
+        # A jog's words and feed don't outlast it.
+        effect = replace(core.state, modes=core.state.modes | {"motion": 1}, feed_mm_min=0).execute(line)
+        if effect.commands.keys() - {"units", "distance", "once"} or effect.commands.get("once", 53) != 53:
+            raise Refusal(16)
+        for move in effect.moves:
+            if self._past_soft_limits(move.end_mm):
+                raise Refusal(15)
+            core.state.position_mm = move.end_mm
+            yield from self._move(move)
+            core.mode = "Jog"
+            core.stepper.start(core.now_s)

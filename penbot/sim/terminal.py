@@ -1,0 +1,71 @@
+"""A simulated machine on a pseudo-terminal, in real time, for any sender to drive."""
+
+import os
+import select
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from penbot.errors import BadInput
+from penbot.ink.trace import Trace
+from penbot.machine.profile import Profile
+from penbot.run.streamer import deferred_interrupts
+from penbot.sim.machine import SimulatedMachine
+from penbot.sim.rig import Rig
+
+_TICK_S = 0.002
+
+
+def serve(
+    profile: Profile,
+    rig: Rig,
+    link: Path,
+    ready: Callable[[], None] = lambda: None,
+    stop: threading.Event | None = None,
+) -> Trace:
+    """Serve at `link` until Ctrl-C, SIGTERM or `stop`, and return the paper, in machine coordinates.
+
+    `ready` is called once the link can be opened.
+    """
+    machine = SimulatedMachine(profile, rig)
+    with deferred_interrupts() as interrupted, _terminal(link) as terminal:
+        ready()
+        started_s = time.monotonic()
+        while not interrupted.is_set() and not (stop and stop.is_set()):
+            readable = select.select([terminal], [], [], _TICK_S)[0]
+            now_s = time.monotonic() - started_s
+            while reply := machine.board.run(now_s):
+                with suppress(BlockingIOError):  # Nobody is listening.
+                    os.write(terminal, reply)
+            if readable:
+                machine.board.write(os.read(terminal, 4096))
+    return machine.paper()
+
+
+@contextmanager
+def _terminal(link: Path) -> Iterator[int]:
+    if sys.platform == "win32":
+        raise BadInput("Windows has no pseudo-terminals. Use --port sim instead.")
+    import tty
+
+    if link.is_symlink() and not link.exists():
+        link.unlink()  # Left by an emulator that was killed.
+    # The sender's end stays open here too, so that senders can come and go.
+    board_end, sender_end = os.openpty()
+    try:
+        tty.setraw(sender_end)
+        os.set_blocking(board_end, False)
+        try:
+            link.symlink_to(os.ttyname(sender_end))
+        except OSError as error:
+            raise BadInput(f"Can't make the link {link}: {error.strerror}. Choose another path.") from error
+        try:
+            yield board_end
+        finally:
+            link.unlink(missing_ok=True)
+    finally:
+        os.close(board_end)
+        os.close(sender_end)

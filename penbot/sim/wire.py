@@ -1,0 +1,68 @@
+"""The board's end of a serial line: bytes take time, and a full receive buffer drops them without a word."""
+
+import math
+import re
+from collections import deque
+
+RECEIVE_BYTES = 128
+_REAL_TIME = re.compile(rb"([?!~\x18\x80-\xff])")
+_LINE_END = re.compile(rb"[\r\n]")
+_GULP_BYTES = 32  # A board with nothing else to do empties its buffer long before it fills.
+
+
+class Wire:
+    def __init__(self, baud: int) -> None:
+        self.real_time: deque[tuple[float, int]] = deque()  # When each arrives. They never enter the buffer.
+        self.replies: deque[tuple[float, bytes]] = deque()  # When each has reached the host.
+        self._byte_s = 10 / baud
+        self._coming: deque[tuple[float, bytes]] = deque()  # When each run of bytes starts.
+        self._buffer = bytearray()
+        self._inbound_free_s = self._outbound_free_s = 0.0
+
+    def send_to_board(self, data: bytes, now_s: float) -> None:
+        at_s = max(now_s, self._inbound_free_s)
+        for index, piece in enumerate(_REAL_TIME.split(data)):
+            if index % 2:
+                self.real_time.append((at_s + self._byte_s, piece[0]))
+            elif piece:
+                self._coming.append((at_s, piece))
+            at_s += len(piece) * self._byte_s
+        self._inbound_free_s = at_s
+
+    def send_to_host(self, line: str, now_s: float) -> None:
+        self._outbound_free_s = max(now_s, self._outbound_free_s) + (len(line) + 2) * self._byte_s
+        self.replies.append((self._outbound_free_s, line.encode("ascii") + b"\r\n"))
+
+    def room(self, now_s: float) -> int:
+        """Free bytes in the buffer. Arrivals can be caught up with late, since only `take` makes room."""
+        while self._coming:
+            start_s, data = self._coming[0]
+            count = int((now_s - start_s) / self._byte_s + 1e-3)
+            if count <= 0:
+                break
+            self._buffer += data[: min(count, RECEIVE_BYTES - len(self._buffer))]
+            if count < len(data):
+                self._coming[0] = start_s + count * self._byte_s, data[count:]
+                break
+            self._coming.popleft()
+        return RECEIVE_BYTES - len(self._buffer)
+
+    def take(self, now_s: float) -> bytes:
+        """What is in the buffer, up to and including the first line end."""
+        self.room(now_s)
+        count = found.end() if (found := _LINE_END.search(self._buffer)) else len(self._buffer)
+        taken = bytes(self._buffer[:count])
+        del self._buffer[:count]
+        return taken
+
+    def discard(self, now_s: float) -> None:
+        self.room(now_s)
+        self._buffer.clear()
+
+    def next_gulp_s(self) -> float:
+        """When an idle board should next look in its buffer."""
+        if not self._coming:
+            return math.inf
+        start_s, data = self._coming[0]
+        found = _LINE_END.search(data, 0, _GULP_BYTES)
+        return start_s + (found.end() if found else min(len(data), _GULP_BYTES)) * self._byte_s
