@@ -15,8 +15,8 @@ from penbot.ink.arrays import Flags, Floats, Ints, Points, ranges, run_index, st
 from penbot.machine.profile import Profile, Reals
 
 PLANNER_BLOCKS = 15
-# What the work costs a 16 MHz ATmega328P.
-LINE_S = 0.0002
+# What the work costs a 16 MHz ATmega328P, fitted to recordings of one.
+LINE_S = 0.000265
 CHARACTER_S = 0.00005
 ARC_S = 0.001
 BLOCK_S = 0.001
