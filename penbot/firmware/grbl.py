@@ -7,7 +7,7 @@ from penbot.firmware import grbl_board
 from penbot.firmware.dialogue import Dialogue
 from penbot.firmware.gcode import MODES, lift_lines, number
 from penbot.firmware.grbl_link import HOLD, RESET, SILENCE_S, GrblLink, LineRefused, PositionLost, Status, is_banner
-from penbot.firmware.guard import rehearse
+from penbot.firmware.guard import pen_is_up, rehearse
 from penbot.firmware.interpreter import ZERO, Interpreter, Vector, plus
 from penbot.firmware.program import Program
 from penbot.machine.profile import Profile, ZPen
@@ -25,6 +25,7 @@ class GrblDriver:
         self._report_unit_mm = 1.0
         self._zero_mm = ZERO
         self._position_lost = False
+        self._closing: list[str] = []
 
     def connect(self) -> Dialogue[None]:
         # No reset, which would lose a G92 origin, and no wake-up newline, which would run a half-received line.
@@ -51,6 +52,8 @@ class GrblDriver:
         options = found[1] if (found := re.search(r"\[OPT:(\w*)", about)) else ""
         moves = rehearse(self._program, self._profile, board)
         grbl_board.check_reach(moves, self._zero_mm, settings, options, self._profile)
+        if not pen_is_up(board, self._profile):
+            self._closing = [MODES, *lift_lines(self._profile.pen)]
 
     def run(self) -> Dialogue[None]:
         count = len(self._program.lines)
@@ -59,7 +62,7 @@ class GrblDriver:
             self.lines_accepted = min(done, count)
 
         try:
-            yield from self._link.stream([*self._program.lines, _FINISH], accepted)
+            yield from self._link.stream([*self._program.lines, *self._closing, _FINISH], accepted)
         except LineRefused as refused:
             raise MachineFault(
                 f"The board refused {self._program.describe_line(min(refused.index, count - 1))}: {refused.reason}. "

@@ -17,6 +17,7 @@ from penbot.ink.arrays import Floats
 from penbot.machine.profile import Profile, ZPen
 
 LIMIT_BYTES = 20_000_000
+_LONGEST_DWELL_S = 60
 _HAZARDS = [
     (re.compile(r"M0*(104|109|140|141|143|190|191|303)(?!\d)"), "it turns on a heater"),
     (
@@ -51,7 +52,7 @@ def load_gcode(path: Path, profile: Profile) -> Program:
         moves = rehearse(_program(numbered), profile, interpreter)
     except BadInput as error:
         raise BadInput(f"{path}: {error}") from error
-    if not _pen_is_up(interpreter, profile):
+    if not pen_is_up(interpreter, profile):
         numbered += [(line, 0) for line in (MODES, *lift_lines(profile.pen))]
     program = _program(numbered)
     return replace(program, duration_s=predict_duration_s(moves, profile, program.lines))
@@ -76,6 +77,8 @@ def rehearse(program: Program, profile: Profile, interpreter: Interpreter) -> Mo
                 raise refuse(index, reason)
             if reason := _wrong_pen(effect, profile):
                 raise refuse(index, reason, "Name the right --machine, or remove the line")
+            if (effect.dwell_s or 0) > _LONGEST_DWELL_S:
+                raise refuse(index, f"it waits over {_LONGEST_DWELL_S} s", "GRBL counts P in seconds, not milliseconds")
             if abs(interpreter.offset_mm[2] - zero_mm[2]) > 0.01:
                 raise refuse(index, "it shifts the pen's heights")
         at_rest |= effect.power is not None or effect.dwell_s is not None
@@ -138,9 +141,9 @@ def _needs_first_lift(lines: list[str], profile: Profile) -> bool:
     return any("X" in line or "Y" in line for line in lines[: pen + isinstance(profile.pen, ZPen)])
 
 
-def _pen_is_up(interpreter: Interpreter, profile: Profile) -> bool:
+def pen_is_up(interpreter: Interpreter, profile: Profile) -> bool:
     if isinstance(profile.pen, ZPen):
-        return profile.pen_depth(interpreter.position_mm[2]) <= 0
+        return profile.pen_depth(interpreter.position_mm[2] - interpreter.offset_mm[2]) < 0.01
     return interpreter.modes["spindle"] == 3 and interpreter.speed == profile.pen.up_power
 
 

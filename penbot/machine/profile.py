@@ -16,6 +16,7 @@ Reals = TypeVar("Reals", float, Floats)
 Position = Annotated[float, Field(ge=-10_000, le=10_000, strict=True)]
 Rate = Annotated[float, Field(ge=1, le=1_000_000, strict=True)]
 Wait = Annotated[float, Field(ge=0, le=10, strict=True)]
+Dwell = Annotated[float, Field(ge=0.001, le=10, strict=True)]
 Power = Annotated[int, Field(ge=0, le=100_000, strict=True)]
 
 
@@ -38,7 +39,7 @@ class ZPen(Motor):
     min_mm: Position
     max_mm: Position
     lowering_mm_min: Rate
-    dot_s: float = Field(default=0.05, ge=0.001, le=10, strict=True)
+    dot_s: Dwell = 0.05
 
     @property
     def levels(self) -> tuple[float, float]:
@@ -64,7 +65,7 @@ class ServoPen(Table):
     full_power: Power
     up_s: Wait
     down_s: Wait
-    dot_s: float = Field(default=0.05, ge=0.001, le=10, strict=True)
+    dot_s: Dwell = 0.05
 
     @property
     def levels(self) -> tuple[float, float]:

@@ -24,7 +24,7 @@ _SPAN_SAMPLES = 160  # Longer spans are cut, to bound the number of rounds.
 _STRIDE_SAMPLES = 16
 _PROBES = (np.arange(8) + 0.5) / 8
 _MAX_SWEEP = 2.6
-_MAX_KINK = 0.1  # Radians. Rounding to whole steps makes kinks as large.
+_MAX_KINK = 0.2  # Radians that a single arc may differ from the curve's heading. It costs no predicted time.
 # Arcs beyond these become lines: rounding can turn a tiny arc into a full circle, and
 # single-precision firmware can't follow a huge one.
 _MIN_SAGITTA_MM, _MIN_CHORD_MM, _MAX_RADIUS_MM = 0.001, 0.01, 1000.0
@@ -130,7 +130,7 @@ class _Biarcs:
         x, y = seen.real, seen.imag
         curvature = np.where(x < 0, self._curvature[0][piece], self._curvature[1][piece])
         power = curvature * (x * x + y * y) - 2 * y  # This form stays exact as the arc straightens.
-        between_samples_mm = np.maximum(np.abs(curvature) * self._line.gap_mm2[sample] / 8 - _SAMPLING_MM, 0)
+        between_samples_mm = np.abs(curvature) * self._line.gap_mm2[sample] / 8
         return np.abs(power) / (1 + np.sqrt(np.abs(1 + curvature * power))) + between_samples_mm
 
 

@@ -64,6 +64,13 @@ def test_any_curve_is_followed(seed, size_mm, flatness):
     assert error_mm(drawing_of([np.array([points[0:4], points[3:7], points[6:10]])])) <= 0.02
 
 
+def test_an_arc_does_not_bulge_between_the_samples_of_a_flat_stretch():
+    x = [-0.3063, -1.6351, 1.5133, -0.8261, -1.5278, -2.5119, -2.0806, 2.332, -0.0743, -2.9142]
+    y = [-0.5193, -0.821, 0.3013, -0.5865, -0.8528, -1.1898, -0.9007, 0.4007, -0.0427, -0.565]
+    points = 70 + 100j + np.array(x) + 1j * np.array(y)
+    assert error_mm(drawing_of([np.array([points[0:4], points[3:7], points[6:10]])])) <= 0.02
+
+
 @pytest.mark.parametrize("advance", [0, 0.5, 0.9, 1, 1.1])
 @pytest.mark.parametrize("radius_mm", [0.02, 0.2, 1.5])
 def test_loops_and_cusps_are_followed(radius_mm, advance):

@@ -54,6 +54,7 @@ def test_the_pen_is_lifted_before_the_first_travel_and_at_the_end(load):
         ("G53 G0 X1", "bounds"),
         ("G55", "origin"),
         ("M0", "pauses"),
+        ("G4 P150", "milliseconds"),
         ("M8", "coolant"),
         ("M3 S1000", "laser"),
         ("G0 X1 !", "error:1"),

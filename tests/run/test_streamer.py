@@ -140,6 +140,13 @@ def test_a_stored_program_is_vetted_too():
     assert b"G0" not in bench.sent
 
 
+def test_a_stored_program_that_ends_with_the_pen_down_is_lifted():
+    bench = Bench("grbl-servo")
+    bench.program = Program(("M3S500", "G1X5F600"), np.array([0, 0]), 1.0)
+    bench.run()
+    bench.assert_at_rest_with_the_pen_up()
+
+
 def test_half_a_line_from_an_earlier_sender_never_runs():
     bench = Bench(first=b"G0X100Y1")
     bench.run()
