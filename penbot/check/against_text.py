@@ -21,7 +21,7 @@ from penbot.ink.drawing import Drawing
 from penbot.ink.trace import Trace
 from penbot.read.preprocess import distance_along
 from penbot.read.specimens import Specimen, cut_out, drill, pieces_of, write_pages
-from penbot.read.transcribe import Transcript, edge_costs, skim, sweep_mm, transcribe
+from penbot.read.transcribe import Transcript, skim, sweep_mm, transcribe
 
 _AUDITION_CHARACTERS = 40
 _CLOSE_SECOND = 1.3  # A writer who fits within this factor of the best is tried if the best one fails.
@@ -33,20 +33,13 @@ def check_text(trace: Trace, expected_text: str, writers: Sequence[Writer]) -> R
     if not writers:
         raise ValueError("There must be a writer to check against.")
     if trace.sees != "ink":
-        return Report(cut_out(_write(expected_text, writers[0])).characters, (), saw_ink=False)
+        return Report(cut_out(write_pages(expected_text, writers[0])).characters, (), saw_ink=False)
     reports = []
     for writer in _likeliest(trace, expected_text, writers):
         reports.append(_check(trace, expected_text, writer))
         if reports[-1].passed:
             break
     return min(reports, key=lambda report: len(report.faults))
-
-
-def _write(text: str, writer: Writer) -> list[Drawing]:
-    pages = write_pages(text, writer) if text.strip() else []
-    if not any(page.lettering.characters for page in pages):
-        raise BadInput("The expected text has no characters; give the text that the capture should show.")
-    return pages
 
 
 def _likeliest(trace: Trace, text: str, writers: Sequence[Writer]) -> Sequence[Writer]:
@@ -61,11 +54,11 @@ def _likeliest(trace: Trace, text: str, writers: Sequence[Writer]) -> Sequence[W
     misfits = np.full(len(writers), np.inf)
     for index, writer in enumerate(writers):
         with suppress(BadInput):  # This writer lacks a character. If all do, the check itself says which.
-            pages = _write(lines, writer)
+            pages = write_pages(lines, writer)
             specimen = cut_out(pages)
             found, cost = skim(opening, specimen.reader(), *_guess_frame(trace, pages, specimen))
             path = found.lattice.best_path(cost)
-            misfits[index] = cost[path].sum() / edge_costs(found.glyphs[path], np.ones(len(path))).sum()
+            misfits[index] = cost[path].sum() / found.weights(path).sum()
     order = np.argsort(misfits, kind="stable")[:2]
     return [writers[index] for index in order if misfits[index] <= _CLOSE_SECOND * misfits.min()]
 
@@ -78,7 +71,7 @@ def _guess_frame(trace: Trace, pages: list[Drawing], specimen: Specimen) -> tupl
 
 
 def _check(trace: Trace, text: str, writer: Writer) -> Report:
-    pages = _write(text, writer)
+    pages = write_pages(text, writer)
     meant = cut_out(pages)
     if trace.stroke_count:
         drilled = drill(writer, meant.characters)

@@ -16,7 +16,7 @@ from penbot.grammar.writer import Writer
 from penbot.ink.arrays import Ints
 from penbot.read.specimens import Specimen, rehearse
 from penbot.read.template import TemplateReader
-from penbot.read.transcribe import Transcript, edge_costs
+from penbot.read.transcribe import Transcript
 
 _MOST_DIFFERENCES = 6  # More in one dispute are no slip of the reader's.
 
@@ -67,10 +67,6 @@ def _lost(dispute: _Dispute, meant: Specimen, read: Transcript, reader: Template
     edges = lattice.between(lattice.first[ends[0]], lattice.last[ends[1]])
     meant_cost, meant_worst = _fit([meant.characters[row] for row in dispute.rows], edges, read, reader)
     read_cost, _ = _fit([read.characters[one] for one in dispute.seen], edges, read, reader)
-    return _decide(meant_cost, read_cost, meant_worst)
-
-
-def _decide(meant_cost: float, read_cost: float, meant_worst: float) -> bool:
     return meant_worst > UNREADABLE or meant_cost > 1.15 * read_cost + 0.12
 
 
@@ -79,7 +75,7 @@ def _fit(characters: list[str], edges: Ints, read: Transcript, reader: TemplateR
     glyphs, labels = read.segmentation.glyphs[edges], reader.labels(characters)
     distances, _ = reader.distances(glyphs, np.tile(np.arange(len(edges)), len(labels)), np.repeat(labels, len(edges)))
     distances = distances.reshape(len(labels), len(edges))
-    costs = edge_costs(glyphs, distances)
+    costs = read.segmentation.costs(edges, distances)
     path = read.segmentation.lattice[edges].spell(costs)
     if path is None:
         return np.inf, np.inf

@@ -13,7 +13,7 @@ from penbot.read.specimens import Specimen
 from penbot.read.transcribe import Transcript
 
 # On a scale from the writer's usual gap within a word, 0, to that between words, 1.
-_NO_SPACE = 0.25
+_NO_SPACE = 0.2
 _SPACE = 0.75
 
 
@@ -47,4 +47,6 @@ def _gaps(glyphs: Glyphs, slant: float) -> Floats:
     outside_mm = np.maximum(0, np.abs(rise_mm - x_height_mm / 2) - x_height_mm / 2)
     outside_mm = 0.5 * (outside_mm - outside_mm.min(axis=1, keepdims=True))
     x_mm = points_mm.real - slant * rise_mm
-    return ((x_mm + outside_mm).min(axis=1)[1:] - (x_mm - outside_mm).max(axis=1)[:-1]) / glyphs.x_height_mm[1:]
+    # A thin bar or tail that sticks out does not close a gap.
+    left_mm, right_mm = np.quantile(x_mm + outside_mm, 0.2, axis=1), np.quantile(x_mm - outside_mm, 0.8, axis=1)
+    return (left_mm[1:] - right_mm[:-1]) / glyphs.x_height_mm[1:]

@@ -13,7 +13,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from penbot.ink.arrays import Flags, Floats, Ints, Points, ranges, run_index
+from penbot.ink.arrays import Flags, Floats, Ints, Points, ranges, run_index, starts_of
 from penbot.ink.trace import Trace
 from penbot.read.lattice import Lattice
 from penbot.read.preprocess import STEP, Glyphs, describe, opens_stroke, tidy
@@ -21,12 +21,15 @@ from penbot.read.preprocess import STEP, Glyphs, describe, opens_stroke, tidy
 _MARK_BACK = 0.45  # A mark's middle lies at least this far left of the ink before it.
 _MARK_HEIGHT = 0.9  # A taller one, such as the cross of an x, must lie further back.
 _MARK_REACH = 0.6  # It may belong to either side of a cut that is this near.
-_SHARED_BAR = 1.3  # A longer mark may cross two letters.
+_SHARED_BAR = 1.0  # A longer mark may cross two letters.
 _OVERLAP = 0.2
 _CUT_SPACING = 2  # Points.
 _LEEWAY = 1.25  # Beyond the widest and the longest template.
 _MOST_CUTS = 32
 _MOST_MARKS = 4
+_CLEARANCE = 0.25  # Characters that are not joined keep about this far apart, or more.
+_CHARACTER_COST = 0.1
+_CROWDING_COST = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +37,17 @@ class Segmentation:
     lattice: Lattice
     glyphs: Glyphs  # One for each edge, on a guessed baseline.
     line: Ints  # Of each edge.
+    crowding: Floats  # From 0 to 1: how far the edge ends against ink that it leaves out.
+
+    def costs(self, edges: Ints | slice, distance: Floats) -> Floats:
+        """Distances weighted by the ink that they cover, so that paths of few and of many characters compare.
+
+        The strokes of a "k" are a perfect "l" and a perfect "<": only their crowding tells against that.
+        """
+        return distance * self.weights(edges) + _CHARACTER_COST + _CROWDING_COST * self.crowding[edges]
+
+    def weights(self, edges: Ints | slice) -> Floats:
+        return self.glyphs.length_mm[edges] / self.glyphs.x_height_mm[edges] + 2
 
 
 @dataclass(frozen=True)
@@ -52,16 +66,17 @@ def segment(trace: Trace, x_height_mm: float, mean_height: float, templates: Gly
     habits = _Habits(slant, _LEEWAY * widest + 1, _LEEWAY * (templates.length_mm / templates.x_height_mm).max() + 1)
     ink = tidy(trace, x_height_mm)
     points = ink.points_mm / x_height_mm
-    parts, node_count = [], 0
-    for line, (first, end) in enumerate(pairwise(_line_starts(points, ink.stroke_starts))):
+    lines, node_count = [], 0
+    for first, end in pairwise(_line_starts(points, ink.stroke_starts)):
         starts = ink.stroke_starts[first : end + 1]
         own = Trace(ink.points_mm[starts[0] : starts[-1]], starts - starts[0])
-        lattice, glyphs = _segment_line(own, x_height_mm, mean_height, habits)
-        parts.append((lattice.first + node_count, lattice.last + node_count, np.full(len(glyphs), line), glyphs))
+        lattice, glyphs, crowding = _segment_line(own, x_height_mm, mean_height, habits)
+        lines.append((lattice.first + node_count, lattice.last + node_count, glyphs, crowding))
         node_count += lattice.last.max()
-    firsts, lasts, lines, batches = zip(*parts, strict=True)
+    firsts, lasts, batches, crowdings = zip(*lines, strict=True)
+    line = run_index(starts_of([len(batch) for batch in batches]))
     lattice = Lattice(np.concatenate(firsts), np.concatenate(lasts))
-    return Segmentation(lattice, Glyphs.join(batches), np.concatenate(lines))
+    return Segmentation(lattice, Glyphs.join(batches), line, np.concatenate(crowdings))
 
 
 def _line_starts(points: Points, stroke_starts: Ints) -> list[int]:
@@ -80,7 +95,9 @@ def _line_starts(points: Points, stroke_starts: Ints) -> list[int]:
     return [*starts, len(counts)]
 
 
-def _segment_line(ink: Trace, x_height_mm: float, mean_height: float, habits: _Habits) -> tuple[Lattice, Glyphs]:
+def _segment_line(
+    ink: Trace, x_height_mm: float, mean_height: float, habits: _Habits
+) -> tuple[Lattice, Glyphs, Floats]:
     points = ink.points_mm / x_height_mm
     baseline = _running_mean(points.imag, round(40 / STEP)) + mean_height
     height = baseline - points.imag
@@ -90,7 +107,10 @@ def _segment_line(ink: Trace, x_height_mm: float, mean_height: float, habits: _H
     is_mark = _marks(x, height, ink.stroke_starts)
     body = np.flatnonzero(~is_mark[run_index(ink.stroke_starts)])
     mark_first, mark_count, mark_x = _mark_pieces(x, ink.stroke_starts, is_mark)
-    cuts, cut_x = _cuts(x[body], height[body], opens[body])
+    # Loops above and below the small letters lean over their neighbours, so they count for less.
+    outside = 2 * np.maximum(0, np.abs(height[body] - 0.5) - 0.6)
+    behind, ahead = _fronts(x[body] - outside, x[body] + outside)
+    cuts, cut_x = _cuts(x[body], height[body], opens[body], behind[1:], ahead[:-1])
     inside = np.append(~opens[body], False)[cuts]
 
     fewest, most = np.searchsorted(mark_x, cut_x - _MARK_REACH), np.searchsorted(mark_x, cut_x + _MARK_REACH)
@@ -104,10 +124,8 @@ def _segment_line(ink: Trace, x_height_mm: float, mean_height: float, habits: _H
     first, last = np.repeat(nodes, reach), ranges(nodes + 1, reach)
     start, end, marks = node_cut[first], node_cut[last], node_marks[last] - node_marks[first]
     along = np.append(0, np.cumsum(np.abs(np.diff(points[body], prepend=0)) * ~opens[body]))
-    plausible = (along[cuts[end]] - along[cuts[start]] <= habits.longest) & (
-        np.minimum.accumulate(x[body][::-1])[::-1][np.minimum(cuts[start], len(body) - 1)] + habits.widest
-        >= np.maximum.accumulate(x[body])[np.maximum(cuts[end] - 1, 0)]
-    )
+    plausible = along[cuts[end]] - along[cuts[start]] <= habits.longest
+    plausible &= behind[cuts[end]] - ahead[cuts[start]] <= habits.widest
     keep = (marks >= 0) & (marks <= _MOST_MARKS) & (plausible | (end <= start + 1))
     keep &= (end > start) | (marks == 1)
     first, last, start, end, marks = first[keep], last[keep], start[keep], end[keep], marks[keep]
@@ -125,9 +143,28 @@ def _segment_line(ink: Trace, x_height_mm: float, mean_height: float, habits: _H
     keys.sort(kind="stable")
     starts = np.searchsorted(keys, np.arange(len(edges) + 1) * len(x))
     members = keys % len(x)
-    joins = np.stack([inside[start], inside[end]], axis=1)
+    breaks = np.diff(keys, prepend=-2) != 1
+    loose_ends = breaks & ~opens[members], np.roll(breaks, -1) & ~np.roll(opens, -1)[members]
+    joins = np.stack([np.logical_or.reduceat(ends, starts[:-1]) for ends in loose_ends], axis=1)
     frame = baseline[members[starts[:-1]]] * x_height_mm, np.full(len(edges), x_height_mm)
-    return Lattice(first, last), describe(ink, members, starts, joins, *frame)
+    mark_behind, mark_ahead = _fronts(*_sides(x, mark_first, mark_count))
+    overlap = np.maximum(behind[cuts][node_cut], mark_behind[node_marks])
+    overlap -= np.minimum(ahead[cuts][node_cut], mark_ahead[node_marks])
+    within_bar = np.append(~opens[mark_first], False)
+    crowding = np.clip(1 + overlap / _CLEARANCE, 0, 1) * ~(inside[node_cut] | within_bar[node_marks])
+    return Lattice(first, last), describe(ink, members, starts, joins, *frame), np.maximum(crowding[last], start == end)
+
+
+def _fronts(rights: Floats, lefts: Floats) -> tuple[Floats, Floats]:
+    """At each place in a sequence, from its start to its end: the rightmost before it, and the leftmost after it."""
+    return np.maximum.accumulate(np.append(-np.inf, rights)), np.minimum.accumulate(np.append(lefts, np.inf)[::-1])[
+        ::-1
+    ]
+
+
+def _sides(x: Floats, first: Ints, count: Ints) -> tuple[Floats, Floats]:
+    ends = x[first], x[first + count - 1]
+    return np.maximum(*ends), np.minimum(*ends)
 
 
 def _running_mean(values: Floats, reach: int) -> Floats:
@@ -142,7 +179,8 @@ def _marks(x: Floats, height: Floats, stroke_starts: Ints) -> Flags:
     middle = np.add.reduceat(x, firsts) / np.diff(stroke_starts)
     right_before = np.concatenate([[-np.inf], np.maximum.accumulate(np.maximum.reduceat(x, firsts))[:-1]])
     tall = np.maximum.reduceat(height, firsts) - np.minimum.reduceat(height, firsts) > _MARK_HEIGHT
-    return middle < right_before - _MARK_BACK * np.where(tall, 2.5, 1)
+    reaches_back = ~tall & (x[firsts] < right_before - 1.4 * _MARK_BACK)
+    return reaches_back | (middle < right_before - _MARK_BACK * np.where(tall, 2.5, 1))
 
 
 def _mark_pieces(x: Floats, stroke_starts: Ints, is_mark: Flags) -> tuple[Ints, Ints, Floats]:
@@ -155,12 +193,8 @@ def _mark_pieces(x: Floats, stroke_starts: Ints, is_mark: Flags) -> tuple[Ints, 
     return first[order], count[order], middle[order]
 
 
-def _cuts(x: Floats, height: Floats, opens: Flags) -> tuple[Ints, Floats]:
+def _cuts(x: Floats, height: Floats, opens: Flags, behind: Floats, ahead: Floats) -> tuple[Ints, Floats]:
     """The points at which a character may start, then the end of the line; and how far along each lies."""
-    # Loops above and below the small letters lean over their neighbours, so they do not count.
-    outside = 2 * np.maximum(0, np.abs(height - 0.5) - 0.6)
-    behind = np.maximum.accumulate(x - outside)
-    ahead = np.minimum.accumulate((x + outside)[::-1])[::-1]
     closes = np.roll(opens, -1)
     clean = (behind - x < _OVERLAP) & (x - ahead < 2 * _OVERLAP) & (np.abs(height - 0.5) < 1)
     clean &= (np.roll(x, -1) - np.roll(x, 1) > 0.2 * STEP) & ~(closes | np.roll(closes, -1) | np.roll(opens, 1))

@@ -8,6 +8,7 @@ from typing import Self
 
 import numpy as np
 
+from penbot.grammar.rules import Production
 from penbot.grammar.writer import Writer
 from penbot.ink.arrays import Ints
 from penbot.ink.drawing import Drawing
@@ -19,8 +20,9 @@ from penbot.read.template import TemplateReader
 
 _SETUP = PageSetup(paper="a4", margin_mm=10.0, size_mm=2.5)
 _FIRST_SEED = 1_900_000_000
-_LOWER_CASE_ROUNDS = 16
-_OTHER_ROUNDS = 5
+_LEAST_VARIETY = 0.5
+_LOWER_CASE_ROUNDS = 20
+_OTHER_ROUNDS = 7
 _MOST_TEMPLATES = 80  # Of one character: reading then takes time in proportion to the page.
 
 
@@ -56,10 +58,19 @@ def pieces_of(drawing: Drawing, tolerance_mm: float = 0.01) -> tuple[Trace, Ints
     return cut.sample(tolerance_mm).trace, drawing.character[starts[:-1]]
 
 
+class _Versatile(Writer):
+    """Writes rare letter forms as often as common ones, so that few templates cover them all."""
+
+    def liking(self, production: Production) -> float:
+        return float(super().liking(production) > 0)
+
+
 def write_pages(text: str, writer: Writer, draw: int = 0) -> list[Drawing]:
     """Fresh ink: each `draw` has its own seed, which is never the writer's."""
     seed = _FIRST_SEED + 2 * draw
-    return lay_out(text, replace(writer, seed=seed + (seed == writer.seed)), _SETUP)
+    style = replace(writer.style, variety=max(writer.style.variety, _LEAST_VARIETY))
+    fresh = replace(writer, seed=seed + (seed == writer.seed), style=style)
+    return lay_out(text, _Versatile(**vars(fresh)), _SETUP)
 
 
 def cut_out(pages: Sequence[Drawing]) -> Specimen:
@@ -78,7 +89,7 @@ def drill(writer: Writer, characters: Iterable[str] = ()) -> Specimen:
     lower = [one for one in alphabet if one in string.ascii_lowercase]
     others = [one for one in alphabet if one not in lower]
     random = np.random.default_rng(0)
-    words = list(alphabet)
+    words = alphabet + [one + one + after for one in lower for after in ("", "e")]  # Twins may share a stroke.
     for round_ in range(_LOWER_CASE_ROUNDS):
         letters, length = "".join(random.permutation(lower)), 3 + round_ % 4
         words += [letters[first : first + length] for first in range(0, len(letters), length)]

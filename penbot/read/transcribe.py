@@ -6,11 +6,11 @@ import numpy as np
 
 from penbot.ink.arrays import Floats, Ints
 from penbot.ink.trace import Trace
-from penbot.read.preprocess import Glyphs, opens_stroke
+from penbot.read.preprocess import opens_stroke
 from penbot.read.segment import Segmentation, segment
 from penbot.read.template import TemplateReader
 
-_BEAM = 0.6  # An edge is aligned elastically if a path through it costs at most this more than the best.
+_BEAM = 0.8  # An edge is aligned elastically if a path through it costs at most this more than the best.
 _NEIGHBOURS = 5  # On each side: the characters that tell where the line runs.
 
 
@@ -20,11 +20,6 @@ class Transcript:
     edges: Ints  # One for each character read.
     characters: tuple[str, ...]
     distance: Floats
-
-
-def edge_costs(glyphs: Glyphs, distance: Floats) -> Floats:
-    """Distances weighted by the ink that they cover, so that paths of few and of many characters compare."""
-    return distance * (glyphs.length_mm / glyphs.x_height_mm + 2) + 0.05
 
 
 def sweep_mm(trace: Trace) -> float:
@@ -41,7 +36,7 @@ def sweep_mm(trace: Trace) -> float:
 def skim(trace: Trace, reader: TemplateReader, x_height_mm: float, mean_height: float) -> tuple[Segmentation, Floats]:
     """The segmentation, and each edge's cost by the rigid distance."""
     found = segment(trace, x_height_mm, mean_height, reader.templates)
-    return found, edge_costs(found.glyphs, reader.rigid_distances(found.glyphs).min(axis=1).astype(np.float64))
+    return found, found.costs(slice(None), reader.rigid_distances(found.glyphs).min(axis=1).astype(np.float64))
 
 
 def transcribe(trace: Trace, reader: TemplateReader, x_height_mm: float, mean_height: float) -> Transcript:
@@ -56,7 +51,7 @@ def transcribe(trace: Trace, reader: TemplateReader, x_height_mm: float, mean_he
     likely = np.flatnonzero(found.lattice.regrets(cost) < _BEAM)
     glyphs = found.glyphs[likely]
     ranking = reader.rank(glyphs, answers=3)
-    path = found.lattice[likely].best_path(edge_costs(glyphs, ranking.distance[:, 0]))
+    path = found.lattice[likely].best_path(found.costs(likely, ranking.distance[:, 0]))
     characters = tuple(reader.alphabet[label] for label in ranking.label[path, 0])
     return Transcript(found, likely[path], characters, ranking.distance[path, 0])
 

@@ -1,0 +1,39 @@
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pytest
+
+from penbot.grammar.writer import DEFAULT_HAND, Writer, find_writer
+from penbot.ink.drawing import Drawing
+from penbot.ink.trace import Trace
+from penbot.page.layout import lay_out
+from penbot.page.setup import PageSetup
+from penbot.read.specimens import pieces_of
+
+
+@dataclass
+class Written:
+    writer: Writer
+    drawing: Drawing
+
+    def capture(self):
+        """As a sound stepper machine leaves it."""
+        trace = self.drawing.sample(0.02).trace
+        return replace(trace, points_mm=np.round(trace.points_mm * 40) / 40)
+
+    def spoilt(self, change):
+        """`change(points, row)` gives what becomes of each piece of a character, or None."""
+        pieces, owners = pieces_of(self.drawing)
+        changed = [change(piece, row) for piece, row in zip(pieces.strokes(), owners, strict=True)]
+        return Trace.from_strokes([piece for piece in changed if piece is not None])
+
+
+@pytest.fixture
+def write():
+    def write(text, hand=DEFAULT_HAND, seed=1, size_mm=2.5, variety=None):
+        writer = find_writer(hand, seed=seed, variety=variety)
+        setup = PageSetup(paper=f"{50 * size_mm + 30}x{80 * size_mm + 30}mm", size_mm=size_mm)
+        (drawing,) = lay_out(text, writer, setup)
+        return Written(writer, drawing)
+
+    return write
