@@ -85,7 +85,7 @@ def _check(trace: Trace, text: str, writer: Writer) -> Report:
             row is None or seen is None or shape_of(meant.characters[row]) != shapes[seen] for row, seen in pairs
         ]
         upheld = upheld_differences(pairs, differs, meant, read, specimen, writer)
-        faults = [*_faults(pairs, upheld, read), *spacing_faults(pairs, differs, meant, read, drilled)]
+        faults = [*_faults(pairs, upheld, read), *spacing_faults(pairs, differs, meant, read, drilled, writer)]
     else:
         faults = [Fault("missing", 0, 0, "the capture has no ink", row) for row in range(len(meant.characters))]
     faults.sort(key=lambda fault: fault.index or 0)

@@ -19,6 +19,7 @@ from penbot.read.template import TemplateReader
 from penbot.read.transcribe import Transcript
 
 _MOST_DIFFERENCES = 6  # More in one dispute are no slip of the reader's.
+_LEAD_FACTOR, _LEAD = 1.15, 0.35  # By how much the reading must win. One wrong letter usually costs 1 to 5.
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ def _lost(dispute: _Dispute, meant: Specimen, read: Transcript, reader: Template
     edges = lattice.between(lattice.first[ends[0]], lattice.last[ends[1]])
     meant_cost, meant_worst = _fit([meant.characters[row] for row in dispute.rows], edges, read, reader)
     read_cost, _ = _fit([read.characters[one] for one in dispute.seen], edges, read, reader)
-    return meant_worst > UNREADABLE or meant_cost > 1.15 * read_cost + 0.12
+    return meant_worst > UNREADABLE or meant_cost > _LEAD_FACTOR * read_cost + _LEAD
 
 
 def _fit(characters: list[str], edges: Ints, read: Transcript, reader: TemplateReader) -> tuple[float, float]:

@@ -7,37 +7,52 @@ import numpy as np
 
 from penbot.check.align import Pair
 from penbot.check.report import Fault, FaultKind
+from penbot.grammar.writer import Writer
 from penbot.ink.arrays import Floats
 from penbot.read.preprocess import Glyphs
-from penbot.read.specimens import Specimen
+from penbot.read.specimens import Specimen, cut_out, write_pages
 from penbot.read.transcribe import Transcript
 
 # On a scale from the writer's usual gap within a word, 0, to that between words, 1.
+_DOUBTFUL = 0.45
 _NO_SPACE = 0.2
-_SPACE = 0.75
+_SPACE = 0.66
+_REPEATS = 9
 
 
 def spacing_faults(
-    pairs: list[Pair], differs: list[bool], meant: Specimen, read: Transcript, drilled: Specimen
+    pairs: list[Pair], differs: list[bool], meant: Specimen, read: Transcript, drilled: Specimen, writer: Writer
 ) -> Iterator[Fault]:
     slant = drilled.glyphs.slant
     usual, spaced = _gaps(drilled.glyphs, slant), np.diff(drilled.word) != 0
     glyphs, line = read.segmentation.glyphs[read.edges], read.segmentation.line[read.edges]
-    narrow, wide = np.median(usual[~spaced]), np.median(usual[spaced])
-    gaps = (_gaps(glyphs, slant) - narrow) / (wide - narrow)
-    for ((row, seen), differed), (_, next_differs) in pairwise(zip(pairs, differs, strict=True)):
-        if differed or next_differs or row is None or seen is None or line[seen] != line[seen + 1]:
-            continue
-        kind: FaultKind
-        space = meant.word[row] != meant.word[row + 1]
-        if space and gaps[seen] < _NO_SPACE:
-            kind, detail = "missing", "no space follows it"
-        elif not space and gaps[seen] > _SPACE:
-            kind, detail = "displaced", "a space follows it"
-        else:
-            continue
-        place_mm = complex(glyphs.centre_mm[seen])
-        yield Fault(kind, place_mm.real, place_mm.imag, detail, row, line=int(line[seen]) + 1)
+    gaps, doubtful = (
+        _gaps(glyphs, slant),
+        np.interp(_DOUBTFUL, [0, 1], [np.median(usual[~spaced]), np.median(usual[spaced])]),
+    )
+    doubts = [
+        (row, seen)
+        for ((row, seen), differed), (_, next_differs) in pairwise(zip(pairs, differs, strict=True))
+        if row is not None and seen is not None and not (differed or next_differs) and line[seen] == line[seen + 1]
+        if (meant.word[row] != meant.word[row + 1]) != (gaps[seen] > doubtful)
+    ]
+    scales = _scales(sorted({meant.characters[row : row + 2] for row, _ in doubts}), writer, slant)
+    for row, seen in doubts:
+        narrow, wide = scales[meant.characters[row : row + 2]]
+        width, space = (gaps[seen] - narrow) / (wide - narrow), meant.word[row] != meant.word[row + 1]
+        if width < _NO_SPACE if space else width > _SPACE:
+            kind: FaultKind = "missing" if space else "displaced"
+            detail, place_mm = "no space follows it" if space else "a space follows it", complex(glyphs.centre_mm[seen])
+            yield Fault(kind, place_mm.real, place_mm.imag, detail, row, line=int(line[seen]) + 1)
+
+
+def _scales(neighbours: list[tuple[str, ...]], writer: Writer, slant: float) -> dict[tuple[str, ...], Floats]:
+    """How far apart the writer sets each of these very pairs, without a space and with one."""
+    if not neighbours:
+        return {}
+    text = " ".join(f"{left}{right} {left} {right}" for left, right in neighbours * _REPEATS)
+    gaps = np.append(_gaps(cut_out(write_pages(text, writer, draw=3)).glyphs, slant), 0)
+    return dict(zip(neighbours, np.median(gaps.reshape(_REPEATS, -1, 4)[..., ::2], axis=0), strict=True))
 
 
 def _gaps(glyphs: Glyphs, slant: float) -> Floats:

@@ -70,6 +70,7 @@ class Glyphs:
 
     shape: Singles  # (glyphs, GLYPH_POINTS, 5): x, y, the heading's cosine and sine, and whether the pen is up
     strokes: Ints
+    dots: Floats  # How many of the strokes are tiny; a short dash counts for part of one.
     joins: Flags  # (glyphs, 2): whether a stroke comes in from the last character, and runs on into the next.
     centre_mm: Points
     radius_mm: Floats  # Root mean square distance from the centre.
@@ -140,6 +141,7 @@ def describe(ink: Trace, members: Ints, starts: Ints, joins: Flags, baseline_mm:
     return Glyphs(
         np.stack([middles.real, middles.imag, chords.real, chords.imag, up], axis=-1, dtype=np.float32),
         1 + lifts[lasts] - lifts[firsts],
+        _dots(ink, members, firsts, dot_mm),
         joins,
         centre_mm.astype(np.complex128),
         radius_mm.astype(np.float64),
@@ -147,6 +149,14 @@ def describe(ink: Trace, members: Ints, starts: Ints, joins: Flags, baseline_mm:
         baseline_mm,
         x_height_mm,
     )
+
+
+def _dots(ink: Trace, members: Ints, firsts: Ints, dot_mm: Floats) -> Floats:
+    """A dot adds next to nothing to a shape, so dots are counted as well."""
+    along, opening = distance_along(ink), ink.stroke_starts[:-1]
+    dot = np.zeros(len(along))
+    dot[opening] = np.exp(-(((along[ink.stroke_starts[1:] - 1] - along[opening]) / (2 * np.median(dot_mm))) ** 2))
+    return np.add.reduceat(dot[members], firsts)
 
 
 def describe_labelled(pieces: Trace, owner: Ints, baseline_mm: Floats, x_height_mm: Floats) -> Glyphs:

@@ -29,7 +29,7 @@ _MOST_CUTS = 32
 _MOST_MARKS = 4
 _CLEARANCE = 0.25  # Characters that are not joined keep about this far apart, or more.
 _CHARACTER_COST = 0.1
-_CROWDING_COST = 0.6
+_AWKWARD_COST = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,14 +37,14 @@ class Segmentation:
     lattice: Lattice
     glyphs: Glyphs  # One for each edge, on a guessed baseline.
     line: Ints  # Of each edge.
-    crowding: Floats  # From 0 to 1: how far the edge ends against ink that it leaves out.
+    awkwardness: Floats  # Ending against ink that it leaves out counts up to 1; spanning a clear gap counts a quarter.
 
     def costs(self, edges: Ints | slice, distance: Floats) -> Floats:
         """Distances weighted by the ink that they cover, so that paths of few and of many characters compare.
 
         The strokes of a "k" are a perfect "l" and a perfect "<": only their crowding tells against that.
         """
-        return distance * self.weights(edges) + _CHARACTER_COST + _CROWDING_COST * self.crowding[edges]
+        return distance * self.weights(edges) + _CHARACTER_COST + _AWKWARD_COST * self.awkwardness[edges]
 
     def weights(self, edges: Ints | slice) -> Floats:
         return self.glyphs.length_mm[edges] / self.glyphs.x_height_mm[edges] + 2
@@ -70,13 +70,13 @@ def segment(trace: Trace, x_height_mm: float, mean_height: float, templates: Gly
     for first, end in pairwise(_line_starts(points, ink.stroke_starts)):
         starts = ink.stroke_starts[first : end + 1]
         own = Trace(ink.points_mm[starts[0] : starts[-1]], starts - starts[0])
-        lattice, glyphs, crowding = _segment_line(own, x_height_mm, mean_height, habits)
-        lines.append((lattice.first + node_count, lattice.last + node_count, glyphs, crowding))
+        lattice, glyphs, awkwardness = _segment_line(own, x_height_mm, mean_height, habits)
+        lines.append((lattice.first + node_count, lattice.last + node_count, glyphs, awkwardness))
         node_count += lattice.last.max()
-    firsts, lasts, batches, crowdings = zip(*lines, strict=True)
+    firsts, lasts, batches, awkwardnesses = zip(*lines, strict=True)
     line = run_index(starts_of([len(batch) for batch in batches]))
     lattice = Lattice(np.concatenate(firsts), np.concatenate(lasts))
-    return Segmentation(lattice, Glyphs.join(batches), line, np.concatenate(crowdings))
+    return Segmentation(lattice, Glyphs.join(batches), line, np.concatenate(awkwardnesses))
 
 
 def _line_starts(points: Points, stroke_starts: Ints) -> list[int]:
@@ -147,12 +147,33 @@ def _segment_line(
     loose_ends = breaks & ~opens[members], np.roll(breaks, -1) & ~np.roll(opens, -1)[members]
     joins = np.stack([np.logical_or.reduceat(ends, starts[:-1]) for ends in loose_ends], axis=1)
     frame = baseline[members[starts[:-1]]] * x_height_mm, np.full(len(edges), x_height_mm)
-    mark_behind, mark_ahead = _fronts(*_sides(x, mark_first, mark_count))
-    overlap = np.maximum(behind[cuts][node_cut], mark_behind[node_marks])
-    overlap -= np.minimum(ahead[cuts][node_cut], mark_ahead[node_marks])
-    within_bar = np.append(~opens[mark_first], False)
-    crowding = np.clip(1 + overlap / _CLEARANCE, 0, 1) * ~(inside[node_cut] | within_bar[node_marks])
-    return Lattice(first, last), describe(ink, members, starts, joins, *frame), np.maximum(crowding[last], start == end)
+    mark_fronts = _fronts(*_sides(x, mark_first, mark_count))
+
+    def overlap(body_fronts: tuple[Floats, Floats]) -> Floats:
+        """At each node, how far the ink before it reaches past the ink after it."""
+        at = cuts[node_cut]
+        before = np.maximum(body_fronts[0][at], mark_fronts[0][node_marks])
+        return before - np.minimum(body_fronts[1][at], mark_fronts[1][node_marks])
+
+    lifted = ~(inside[node_cut] | np.append(~opens[mark_first], False)[node_marks])
+    nearness = np.maximum(overlap((behind, ahead)), -_clearances(points[body], cuts, ~inside)[node_cut])
+    crowded = np.clip(1 + nearness / _CLEARANCE, 0, 1) * lifted
+    gaps = np.cumsum(lifted & (overlap(_fronts(x[body], x[body])) < -_CLEARANCE))
+    awkwardness = np.maximum(crowded[last], start == end) + (gaps[last - 1] - gaps[first]) / 4
+    return Lattice(first, last), describe(ink, members, starts, joins, *frame), awkwardness
+
+
+def _clearances(points: Points, cuts: Ints, wanted: Flags) -> Floats:
+    """How near the ink just before each wanted cut comes to the ink just after it."""
+    wanted = wanted & (cuts > 0) & (cuts < len(points))
+    near = np.arange(round(5 / STEP))
+    before, after = (
+        points.take(cuts[wanted, None] - 1 - near, mode="clip"),
+        points.take(cuts[wanted, None] + near, mode="clip"),
+    )
+    clearances = np.full(len(cuts), np.inf)
+    clearances[wanted] = np.abs(before[:, :, None] - after[:, None]).min(axis=(1, 2))
+    return clearances
 
 
 def _fronts(rights: Floats, lefts: Floats) -> tuple[Floats, Floats]:

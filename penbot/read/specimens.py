@@ -20,7 +20,7 @@ from penbot.read.template import TemplateReader
 
 _SETUP = PageSetup(paper="a4", margin_mm=10.0, size_mm=2.5)
 _FIRST_SEED = 1_900_000_000
-_LEAST_VARIETY = 0.5
+_LEAST_VARIETY = 0.75
 _LOWER_CASE_ROUNDS = 20
 _OTHER_ROUNDS = 7
 _MOST_TEMPLATES = 80  # Of one character: reading then takes time in proportion to the page.

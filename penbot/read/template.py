@@ -1,8 +1,8 @@
 """Connell & Jain's reader: a glyph is the character of its nearest template.
 
-The distance is the elastic one, plus penalties for a different number of strokes, different joins, a
-different size and a different height on the line. Pairing the points one to one instead gives a rigid
-distance, which is a matrix product; it picks the few templates that are worth aligning.
+The distance is the elastic one, plus penalties for a different number of strokes or dots, different
+joins, a different size and a different height on the line. Pairing the points one to one instead gives
+a rigid distance, which is a matrix product; it picks the few templates that are worth aligning.
 """
 
 from collections.abc import Iterator, Sequence
@@ -16,6 +16,7 @@ from penbot.read.elastic import elastic_distances
 from penbot.read.preprocess import GLYPH_POINTS, Glyphs, Singles
 
 _STROKE_WEIGHT = 0.12
+_DOT_WEIGHT = 0.3
 _JOIN_WEIGHT = 0.25
 _SIZE_WEIGHT = 0.8
 _HEIGHT_WEIGHT = 0.45
@@ -95,4 +96,4 @@ class TemplateReader:
 def _traits(glyphs: Glyphs) -> Singles:
     """What scaling and centring took out of the shape, weighted so that squared differences add to the distance."""
     traits = _STROKE_WEIGHT * glyphs.strokes, _SIZE_WEIGHT * np.log(glyphs.size), _HEIGHT_WEIGHT * glyphs.height
-    return np.column_stack([*traits, _JOIN_WEIGHT * glyphs.joins]).astype(np.float32)
+    return np.column_stack([*traits, _DOT_WEIGHT * glyphs.dots, _JOIN_WEIGHT * glyphs.joins]).astype(np.float32)

@@ -36,10 +36,30 @@ def test_one_wrong_missing_or_added_character_is_named(write, hand):
     assert abs(complex(report.faults[1].x_mm, report.faults[1].y_mm) - eight_mm) < 3
 
 
-@pytest.mark.parametrize("text", ["Hello, word", "Goodbye", "world Hello,", "Hello,", "x", "Hello, world " * 9])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Hello, word",
+        "Hello world",
+        "Hello. world",
+        "Hello, world.",
+        "Goodbye",
+        "world Hello,",
+        "Hello,",
+        "x",
+        "Hello, world " * 9,
+    ],
+)
 def test_another_text_fails(write, text):
     page = write("Hello, world")
     assert check_text(page.capture(), text, [page.writer]).verdict == "fail"
+
+
+@every_hand
+def test_a_full_stop_too_many_is_stray(write, hand):
+    page = write("Go home. I will follow", hand)
+    report = check_text(page.capture(), "Go home I will follow", [page.writer])
+    assert [(fault.kind, fault.read_as) for fault in report.faults] == [("stray", ".")]
 
 
 def test_a_lost_line_is_missing_and_the_rest_passes(write):
