@@ -1,0 +1,79 @@
+"""What the commands print."""
+
+import json
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import typer
+
+import penbot
+
+_FAULTS_SHOWN = 40
+
+
+def tell(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+class Results:
+    """A command's results: lines on stdout, or with --json one object there and the lines on stderr."""
+
+    def __init__(self, as_json: bool) -> None:
+        self.figures: dict[str, Any] = {}
+        self._as_json = as_json
+        self._passed = True
+
+    def say(self, line: str) -> None:
+        print(line, file=sys.stderr if self._as_json else sys.stdout, flush=True)
+
+    def job(self, job: "penbot.Job") -> None:
+        self.figures |= job.to_json()
+        pages = f"{len(job.pages)} page{'s' * (len(job.pages) > 1)}"
+        lifts = f"{job.pen_lifts} pen lift{'s' * (job.pen_lifts > 1)}"
+        time = "" if job.duration_s is None else f", {clock_time(job.duration_s)} on {job.profile.name}"
+        self.say(f"Seed {job.seed}: {pages}, {lifts}{time}.")
+        if job.motion is None:
+            self.say(f"It can't be plotted as it lies. {job.misfit}")
+        elif laying := how_to_lay(job):
+            self.say(laying)
+
+    def saved(self, paths: Iterable[Path]) -> None:
+        if names := [str(path) for path in paths]:
+            self.figures["files"] = self.figures.get("files", []) + names
+            self.say(f"Saved {', '.join(names)}.")
+
+    def findings(self, findings: "penbot.Findings") -> None:
+        self.figures["check"], self._passed = findings.to_json(), findings.passed
+        self.say(findings.summary())
+        lines = findings.fault_lines()
+        for line in lines[:_FAULTS_SHOWN]:
+            self.say(f"  {line}")
+        if len(lines) > _FAULTS_SHOWN:
+            self.say(f"  ... and {len(lines) - _FAULTS_SHOWN} more; --json lists them all.")
+
+    def finish(self) -> None:
+        if self._as_json:
+            print(json.dumps(self.figures))
+        if not self._passed:
+            raise typer.Exit(1)
+
+
+def clock_time(duration_s: float) -> str:
+    minutes, seconds = divmod(max(1, round(duration_s)), 60)
+    if minutes >= 60:
+        return f"{minutes // 60} h {minutes % 60} min"
+    return f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
+
+
+def how_to_lay(job: "penbot.Job") -> str | None:
+    """Nothing for a sheet that lies upright."""
+    placement = job.require_motion().placement
+    if not (turn_deg := placement.rotate_deg % 360):
+        return None
+    top = {90.0: "towards -X (left)", 180.0: "towards -Y (you)", 270.0: "towards +X (right)"}.get(turn_deg)
+    x_mm, y_mm = placement.origin_mm
+    if top is None:
+        return f"Lay the sheet turned {turn_deg:g}° anticlockwise, with its corners touching X{x_mm:g} and Y{y_mm:g}."
+    return f"Lay the sheet turned, with its top edge {top} and its near left corner at X{x_mm:g} Y{y_mm:g}."

@@ -1,0 +1,104 @@
+"""Options that several commands share.
+
+A group is a function whose parameters are options. A command takes the whole group with one parameter,
+`Annotated[Result, Group(function)]`, and is given what the function returns.
+"""
+
+import inspect
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any, TypedDict
+
+from typer import Option
+
+import penbot
+from penbot.page.units import parse_length_mm
+
+
+@dataclass(frozen=True)
+class Group:
+    build: Callable[..., object]
+
+
+def spread_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """The command as Typer must see it: with each group's options in the place of the group."""
+    parameters: list[inspect.Parameter] = []
+    groups = {}
+    for parameter in inspect.signature(command).parameters.values():
+        if isinstance(group := parameter.annotation.__metadata__[0], Group):
+            members = inspect.signature(group.build).parameters
+            groups[parameter.name] = group, list(members)
+            parameters += members.values()
+        else:
+            parameters.append(parameter)
+
+    @wraps(command)
+    def spread(**values: Any) -> None:
+        for name, (group, members) in groups.items():
+            values[name] = group.build(**{member: values.pop(member) for member in members})
+        command(**values)
+
+    signature = inspect.Signature([parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters])
+    spread.__signature__ = signature  # type: ignore[attr-defined]
+    spread.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return spread
+
+
+def length_mm(text: str | None) -> float | None:
+    return None if text is None else parse_length_mm(text)
+
+
+Paper = Annotated[
+    str | None, Option("--paper", metavar="SHEET", help="A name such as a5, or a size such as 220x110mm.")
+]
+
+
+def page_setup(
+    size: Annotated[str | None, Option(metavar="LENGTH", help="The x-height. A bare number is millimetres.")] = None,
+    paper: Paper = None,
+    margin: Annotated[str | None, Option(metavar="LENGTH", help="The space kept clear at every edge.")] = None,
+) -> "penbot.PageSetup":
+    given: dict[str, Any] = {"size_mm": length_mm(size), "paper": paper, "margin_mm": length_mm(margin)}
+    return penbot.PageSetup(**{name: value for name, value in given.items() if value is not None})
+
+
+class Position(TypedDict):
+    origin_mm: tuple[float, float] | None
+    rotate_deg: float | None
+
+
+def sheet_position(
+    origin: Annotated[
+        str | None, Option(metavar="X,Y", help="Where the bottom left corner of the sheet lies on the machine.")
+    ] = None,
+    rotate: Annotated[
+        float | None, Option(metavar="DEGREES", help="Turn the sheet anticlockwise. Unless given, only to fit.")
+    ] = None,
+) -> Position:
+    if rotate is not None and not math.isfinite(rotate):
+        raise penbot.BadInput(f"The rotation is {rotate}: give an angle in degrees, such as 90.")
+    if origin is None:
+        return Position(origin_mm=None, rotate_deg=rotate)
+    if origin.count(",") != 1:
+        raise penbot.BadInput(f"The origin {origin!r} is not two lengths: write it as X,Y, such as 10,20.")
+    x_mm, y_mm = map(parse_length_mm, origin.split(","))
+    return Position(origin_mm=(x_mm, y_mm), rotate_deg=rotate)
+
+
+Hand = Annotated[str | None, Option(metavar="NAME|FILE", help="Who writes: a shipped hand or a hand file.")]
+Machine = Annotated[
+    str | None, Option(metavar="NAME|FILE", help="The machine's profile. For files and sim, grbl unless named.")
+]
+Rig = Annotated[
+    str | None, Option(metavar="NAME|FILE", help="The simulated mechanics: ideal unless named, lost-steps or dry-pen.")
+]
+Captures = Annotated[
+    list[Path] | None,
+    Option("--capture", metavar="FILE", help="Keep the ink on the simulated paper, as .jsonl, .inkml or .png."),
+]
+Check = Annotated[bool, Option("--check", help="Check the captured ink against the job; exit 1 unless it passes.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object on stdout, and all else on stderr.")]
+PORT_HELP = "A serial device, a pyserial URL, or sim for the emulator in virtual time."

@@ -1,0 +1,69 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import penbot
+from penbot.cli import options
+from penbot.cli.messages import Results
+from penbot.cli.running import run_job
+from penbot.cli.text_input import given_text
+from penbot.files import write_all
+
+
+def write(
+    *,
+    text: Annotated[str | None, Argument(metavar="TEXT", help="What to write, in quotes.")] = None,
+    file: Annotated[Path | None, Option("--file", "-f", metavar="FILE", help="A UTF-8 text, or - for stdin.")] = None,
+    outputs: Annotated[
+        list[Path] | None,
+        Option("--output", "-o", metavar="FILE", help="Save as .svg .png .gcode .jsonl .inkml or .penbot. Repeatable."),
+    ] = None,
+    hand: options.Hand = None,
+    variety: Annotated[float | None, Option(metavar="0..1", help="How much repeats of a letter differ.")] = None,
+    joining: Annotated[float | None, Option(metavar="0..1", help="The chance that nearby strokes are linked.")] = None,
+    seed: Annotated[int | None, Option(metavar="N", help="The same seed gives the same ink.")] = None,
+    page: Annotated["penbot.PageSetup", options.Group(options.page_setup)],
+    pen_width: Annotated[str | None, Option(metavar="LENGTH", help="The line that the pen leaves.")] = None,
+    machine: options.Machine = None,
+    position: Annotated[options.Position, options.Group(options.sheet_position)],
+    port: Annotated[str | None, Option("--port", metavar="PORT", help=options.PORT_HELP)] = None,
+    rig: options.Rig = None,
+    captures: options.Captures = None,
+    check: options.Check = False,
+    as_json: options.Json = False,
+) -> None:
+    """Write text by hand: to files, on a machine, or both."""
+    from penbot.job.outputs import contents_of, vet_outputs
+
+    outputs, captures = outputs or [], captures or []
+    for name, given in ("--check", check), ("--capture", captures), ("--rig", rig):
+        if given and port is None:
+            raise penbot.BadInput(f"{name} needs a machine to write on: add --port sim.")
+    job = penbot.write(
+        given_text(text, file),
+        hand=hand,
+        variety=variety,
+        joining=joining,
+        seed=seed,
+        page=page,
+        machine=machine,
+        pen_width_mm=options.length_mm(pen_width),
+        **position,
+    )
+    vet_outputs(outputs, captures, len(job.pages), [Path(name) for name in (file, hand) if name])
+    files, results = contents_of(job, outputs), Results(as_json)
+
+    def keep() -> None:
+        write_all(files)
+        results.job(job)
+        results.saved(files)
+
+    if port is not None:
+        # A port that refuses the job leaves no files; one that fails part of the way leaves them all.
+        run_job(job, port, machine=None, rig=rig, captures=captures, check=check, results=results, started=keep)
+    else:
+        keep()
+        if not outputs and not as_json:
+            results.say("Nothing was saved or sent: add -o FILE or --port PORT.")
+    results.finish()

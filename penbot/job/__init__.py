@@ -1,0 +1,1 @@
+"""Puts the stages together. `penbot` exports the public names."""

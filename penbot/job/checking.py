@@ -1,0 +1,71 @@
+"""A Capture against the job that was run, or against a text alone."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from penbot.check.against_job import check_drawing
+from penbot.check.against_text import check_text
+from penbot.check.report import Fault, Report
+from penbot.errors import BadInput
+from penbot.grammar.writer import find_writer, hand_names
+from penbot.ink.labelled import join
+from penbot.job.capture import Capture
+from penbot.job.model import Job
+
+_BETWEEN_PAGES_MM = 30.0
+
+
+@dataclass(frozen=True)
+class Findings(Report):
+    """One report for all the pages of a capture."""
+
+    fault_pages: tuple[int, ...] = ()  # For each fault its page, counted from 1.
+    page_count: int = 1
+
+    def fault_lines(self) -> list[str]:
+        several = self.page_count > 1
+        return [
+            f"page {page}, " * several + str(fault) for page, fault in zip(self.fault_pages, self.faults, strict=True)
+        ]
+
+    def to_json(self) -> dict[str, Any]:
+        found = super().to_json()
+        faults = [fault | {"page": page} for page, fault in zip(self.fault_pages, found["faults"], strict=True)]
+        return found | {"faults": faults}
+
+
+def check_job(capture: Capture, job: Job, *, hand: str | Path | None = None) -> Findings:
+    """Is each character where the job put it, and readable? `hand` stands in for a hand file that has moved."""
+    if len(capture.pages) != len(job.pages):
+        raise BadInput(
+            f"The capture has {len(capture.pages)} page(s) and the job has {len(job.pages)}. "
+            "Give the capture of every page, in order."
+        )
+    choice = job.hand
+    writer = find_writer(hand or choice.name, seed=choice.seed, variety=choice.variety, joining=choice.joining)
+    reports = [check_drawing(trace, page, writer) for trace, page in zip(capture.traces, job.pages, strict=True)]
+    characters: list[str] = []
+    faults: list[Fault] = []
+    for report in reports:
+        before = len(characters)
+        faults += [one if one.index is None else replace(one, index=before + one.index) for one in report.faults]
+        characters += report.characters
+    pages = tuple(number for number, report in enumerate(reports, 1) for _ in report.faults)
+    return Findings(tuple(characters), tuple(faults), all(one.saw_ink for one in reports), pages, len(reports))
+
+
+def check_expected(capture: Capture, text: str, *, hand: str | Path | None = None) -> Findings:
+    """Does the ink read as `text`? With no `hand`, it may be in any of the shipped ones."""
+    writers = [find_writer(name, seed=0) for name in ([hand] if hand else hand_names())]
+    # A text doesn't say where its pages break, so the sheets are read as one, each below the last.
+    traces = capture.traces
+    tops_mm = np.cumsum([0, *(trace.points_mm.imag.max(initial=0) + _BETWEEN_PAGES_MM for trace in traces[:-1])])
+    stacked = [replace(one, points_mm=one.points_mm + 1j * top) for one, top in zip(traces, tops_mm, strict=True)]
+    report = check_text(join(stacked), text, writers)
+    ends_mm = tops_mm[1:] - _BETWEEN_PAGES_MM / 2
+    sheets = np.searchsorted(ends_mm, [fault.y_mm for fault in report.faults])
+    faults = [replace(one, y_mm=one.y_mm - float(tops_mm[at])) for one, at in zip(report.faults, sheets, strict=True)]
+    return Findings(report.characters, tuple(faults), report.saw_ink, tuple((sheets + 1).tolist()), len(traces))

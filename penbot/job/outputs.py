@@ -1,0 +1,140 @@
+"""Files from a Job or a Capture. The suffix chooses the format.
+
+A format's libraries are imported only when it is asked for: G-code must not wait for Pillow.
+"""
+
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from penbot.errors import BadInput
+from penbot.files import write_all
+from penbot.ink.labelled import LabelledInk, words_of
+from penbot.job.capture import Capture
+from penbot.job.model import Job
+
+Source = TypeVar("Source", Job, Capture)
+
+
+@dataclass(frozen=True)
+class Format(Generic[Source]):
+    contents: Callable[[Source, Path], list[bytes]]  # One for each file.
+    file_per_page: bool = True
+
+
+def _svg(job: Job, _: Path) -> list[bytes]:
+    from penbot.ink.svg_output import drawing_svg
+
+    return [drawing_svg(page, job.pen_width_mm) for page in job.pages]
+
+
+def _png(job: Job, _: Path) -> list[bytes]:
+    from penbot.ink.raster import drawing_png
+
+    return [drawing_png(page, job.pen_width_mm) for page in job.pages]
+
+
+def _capture_png(capture: Capture, path: Path) -> list[bytes]:
+    from penbot.ink.raster import trace_png
+
+    if capture.sheet is None:
+        raise BadInput(f"Can't draw {path}: this capture does not know its sheet. Save it as .jsonl or .inkml.")
+    return [trace_png(trace, capture.sheet) for trace in capture.traces]
+
+
+def _gcode(job: Job, _: Path) -> list[bytes]:
+    return [program.to_bytes() for program in job.require_motion().programs]
+
+
+def _stored(job: Job, _: Path) -> list[bytes]:
+    from penbot.job.store import format_job
+
+    return [format_job(job)]
+
+
+def _ink_formats(samples_of: Callable[[Source], list[list[LabelledInk]]]) -> dict[str, Format[Source]]:
+    def each_page(source: Source, path: Path, *, together: bool = False) -> list[bytes]:
+        from penbot.ink.ink_files import format_ink
+
+        pages = samples_of(source)
+        files = [[sample for page in pages for sample in page]] if together else pages
+        return [format_ink(samples, path) for samples in files]
+
+    jsonl = Format[Source](lambda source, path: each_page(source, path, together=True), file_per_page=False)
+    inkml = Format[Source](each_page)
+    return {".jsonl": jsonl, ".jsonl.gz": jsonl, ".inkml": inkml, ".inkml.gz": inkml}
+
+
+def _words(job: Job) -> list[list[LabelledInk]]:
+    return [words_of(page, number) for number, page in enumerate(job.pages, 1)]
+
+
+def _sheets(capture: Capture) -> list[list[LabelledInk]]:
+    return [[page] for page in capture.pages]
+
+
+JOB_FORMATS: dict[str, Format[Job]] = {
+    ".svg": Format(_svg),
+    ".png": Format(_png),
+    ".gcode": Format(_gcode),
+    **_ink_formats(_words),
+    ".penbot": Format(_stored, file_per_page=False),
+}
+CAPTURE_FORMATS: dict[str, Format[Capture]] = {**_ink_formats(_sheets), ".png": Format(_capture_png)}
+
+
+def save(source: Job | Capture, *paths: str | Path) -> list[Path]:
+    """Write all of the files or none. Returns their names, which are numbered if there are several pages."""
+    files = contents_of(source, map(Path, paths))
+    write_all(files)
+    return list(files)
+
+
+def contents_of(source: Job | Capture, paths: Iterable[Path]) -> dict[Path, bytes]:
+    if isinstance(source, Job):
+        return dict(_contents(source, paths, JOB_FORMATS))
+    return dict(_contents(source, paths, CAPTURE_FORMATS))
+
+
+def _contents(
+    source: Source, paths: Iterable[Path], formats: Mapping[str, Format[Source]]
+) -> Iterator[tuple[Path, bytes]]:
+    for path in paths:
+        contents = formats[_suffix(path, formats)].contents(source, path)
+        yield from zip(_names(path, formats, len(source.pages)), contents, strict=True)
+
+
+def vet_outputs(outputs: Sequence[Path], captures: Sequence[Path], pages: int, inputs: Iterable[Path]) -> None:
+    """Refuse now what could not be saved after the machine has run, and any file that would be lost."""
+    names = [name for path in dict.fromkeys(outputs) for name in _names(path, JOB_FORMATS, pages)]
+    names += [name for path in dict.fromkeys(captures) for name in _names(path, CAPTURE_FORMATS, pages)]
+    inputs, taken = list(inputs), set()
+    for name in names:
+        try:
+            if name.is_dir():
+                raise BadInput(f"Can't write {name}: it is a folder. Choose another name.")
+            if name.exists() and any(read.exists() and name.samefile(read) for read in inputs):
+                raise BadInput(f"{name} is an input of this command, and would be overwritten. Choose another name.")
+            tempfile.TemporaryFile(dir=name.resolve().parent).close()
+        except OSError as error:
+            raise BadInput(f"Can't write {name}: {error.strerror}. Choose another place.") from error
+        if name.resolve() in taken:
+            raise BadInput(f"{name} is named for two outputs. Give each its own name.")
+        taken.add(name.resolve())
+
+
+def _suffix(path: Path, formats: Mapping[str, object]) -> str:
+    for suffix in formats:
+        if path.name.lower().endswith(suffix):
+            return suffix
+    raise BadInput(f"The name {str(path)!r} gives no format that can be written here: use {', '.join(formats)}.")
+
+
+def _names(path: Path, formats: Mapping[str, Format[Source]], pages: int) -> list[Path]:
+    suffix = _suffix(path, formats)
+    if pages == 1 or not formats[suffix].file_per_page:
+        return [path]
+    stem, ending = path.name[: -len(suffix)], path.name[-len(suffix) :]
+    return [path.with_name(f"{stem}-{number}{ending}") for number in range(1, pages + 1)]
