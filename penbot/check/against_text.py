@@ -5,7 +5,6 @@ are then aligned, and each place where they differ is a dispute, which `disputes
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -24,6 +23,8 @@ from penbot.read.specimens import Specimen, cut_out, drill, pieces_of, write_pag
 from penbot.read.transcribe import Transcript, skim, sweep_mm, transcribe
 
 _AUDITION_CHARACTERS = 40
+_HALF_JOINED = 0.6
+_MOST_TRIED = 2
 _CLOSE_SECOND = 1.3  # A writer who fits within this factor of the best is tried if the best one fails.
 
 
@@ -42,25 +43,33 @@ def check_text(trace: Trace, expected_text: str, writers: Sequence[Writer]) -> R
     return min(reports, key=lambda report: len(report.faults))
 
 
-def _likeliest(trace: Trace, text: str, writers: Sequence[Writer]) -> Sequence[Writer]:
+def _likeliest(trace: Trace, text: str, writers: Sequence[Writer]) -> list[Writer]:
     """The writer whose letters best explain the opening of the capture, and any close second."""
-    if len(writers) == 1 or not trace.stroke_count:
-        return writers[:1]
-    along, words = distance_along(trace), text.split()
-    enough = along[-1] * _AUDITION_CHARACTERS / (len(text) + 1)
+    if not trace.stroke_count:
+        return [writers[0]]
+    misfits = {writer: _misfit(trace, text, writer) for writer in writers}
+    best = min(misfits, key=misfits.__getitem__)
+    # The page may have been written with another `joining`. A half-joined writer has letters for any.
+    if abs(best.style.joining - _HALF_JOINED) > 0.25:
+        half_joined = replace(best, style=replace(best.style, joining=_HALF_JOINED))
+        misfits[half_joined] = _misfit(trace, text, half_joined)
+    ranked = sorted(misfits, key=misfits.__getitem__)
+    return [writer for writer in ranked[:_MOST_TRIED] if misfits[writer] <= _CLOSE_SECOND * misfits[ranked[0]]]
+
+
+def _misfit(trace: Trace, text: str, writer: Writer) -> float:
+    """The mean distance from the capture's opening to this writer's version of the text's."""
+    try:
+        pages = write_pages(3 * (" ".join(text.split())[: 2 * _AUDITION_CHARACTERS] + " "), writer)
+    except BadInput:
+        return np.inf  # If no writer can write it, the check itself says why.
+    along, specimen = distance_along(trace), cut_out(pages)
+    enough = along[-1] * _AUDITION_CHARACTERS / len(text)
     starts = trace.stroke_starts[: max(1, int(np.searchsorted(along[trace.stroke_starts[:-1]], enough))) + 1]
     opening = Trace(trace.points_mm[: starts[-1]], starts)
-    lines = 2 * (" ".join(words[:_AUDITION_CHARACTERS])[: 2 * _AUDITION_CHARACTERS] + " ")
-    misfits = np.full(len(writers), np.inf)
-    for index, writer in enumerate(writers):
-        with suppress(BadInput):  # This writer lacks a character. If all do, the check itself says which.
-            pages = write_pages(lines, writer)
-            specimen = cut_out(pages)
-            found, cost = skim(opening, specimen.reader(), *_guess_frame(trace, pages, specimen))
-            path = found.lattice.best_path(cost)
-            misfits[index] = cost[path].sum() / found.weights(path).sum()
-    order = np.argsort(misfits, kind="stable")[:2]
-    return [writers[index] for index in order if misfits[index] <= _CLOSE_SECOND * misfits.min()]
+    found, cost = skim(opening, specimen.reader(), *_guess_frame(trace, pages, specimen))
+    path = found.lattice.best_path(cost)
+    return float(cost[path].sum() / found.weights(path).sum())
 
 
 def _guess_frame(trace: Trace, pages: list[Drawing], specimen: Specimen) -> tuple[float, float]:

@@ -16,7 +16,7 @@ from penbot.read.transcribe import Transcript
 # On a scale from the writer's usual gap within a word, 0, to that between words, 1.
 _DOUBTFUL = 0.45
 _NO_SPACE = 0.2
-_SPACE = 0.66
+_SPACE = 0.6
 _REPEATS = 9
 
 
@@ -38,21 +38,27 @@ def spacing_faults(
     ]
     scales = _scales(sorted({meant.characters[row : row + 2] for row, _ in doubts}), writer, slant)
     for row, seen in doubts:
-        narrow, wide = scales[meant.characters[row : row + 2]]
-        width, space = (gaps[seen] - narrow) / (wide - narrow), meant.word[row] != meant.word[row + 1]
-        if width < _NO_SPACE if space else width > _SPACE:
+        (narrow, loose), (wide, _) = scales[meant.characters[row : row + 2]]
+        space = meant.word[row] != meant.word[row + 1]
+        if gaps[seen] < narrow + _NO_SPACE * (wide - narrow) if space else gaps[seen] > loose + _SPACE * (wide - loose):
             kind: FaultKind = "missing" if space else "displaced"
             detail, place_mm = "no space follows it" if space else "a space follows it", complex(glyphs.centre_mm[seen])
             yield Fault(kind, place_mm.real, place_mm.imag, detail, row, line=int(line[seen]) + 1)
 
 
 def _scales(neighbours: list[tuple[str, ...]], writer: Writer, slant: float) -> dict[tuple[str, ...], Floats]:
-    """How far apart the writer sets each of these very pairs, without a space and with one."""
+    """How far apart the writer sets each of these very pairs, without a space and with one: usually, and at most."""
     if not neighbours:
         return {}
     text = " ".join(f"{left}{right} {left} {right}" for left, right in neighbours * _REPEATS)
     gaps = np.append(_gaps(cut_out(write_pages(text, writer, draw=3)).glyphs, slant), 0)
-    return dict(zip(neighbours, np.median(gaps.reshape(_REPEATS, -1, 4)[..., ::2], axis=0), strict=True))
+    return dict(
+        zip(
+            neighbours,
+            np.quantile(gaps.reshape(_REPEATS, -1, 4)[..., ::2], [0.5, 0.9], axis=0).transpose(1, 2, 0),
+            strict=True,
+        )
+    )
 
 
 def _gaps(glyphs: Glyphs, slant: float) -> Floats:

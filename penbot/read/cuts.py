@@ -21,6 +21,8 @@ from penbot.read.preprocess import STEP, Glyphs, describe, opens_stroke
 _MARK_BACK = 0.45  # A mark's middle lies at least this far left of the ink before it.
 _MARK_HEIGHT = 0.9  # A taller one, such as the cross of an x, must lie further back.
 _MARK_REACH = 0.6  # It may belong to either side of a cut that is this near.
+_BAR_RISE = 0.55
+_OVERHANG = 0.75  # A bar that goes further than this past the ink before it is a join.
 _SHARED_BAR = 1.0  # A longer mark may cross two letters.
 _OVERLAP = 0.2
 _CUT_SPACING = 2  # Points.
@@ -55,9 +57,8 @@ class Line:
         height = self._baseline - self._points.imag
         self._x = x = self._points.real - habits.slant * height
 
-        is_mark = _marks(x, height, ink.stroke_starts)
-        self._body = body = np.flatnonzero(~is_mark[run_index(ink.stroke_starts)])
-        self._mark_first, self._mark_count, mark_x = _mark_pieces(x, ink.stroke_starts, is_mark)
+        self._mark_first, self._mark_count, mark_x = _marks(x, height, ink.stroke_starts)
+        self._body = body = np.delete(np.arange(len(x)), ranges(self._mark_first, self._mark_count))
         # Loops above and below the small letters lean over their neighbours, so they count for less.
         outside = 2 * np.maximum(0, np.abs(height[body] - 0.5) - 0.6)
         self._fronts = behind, ahead = _fronts(x[body] - outside, x[body] + outside)
@@ -105,7 +106,8 @@ class Line:
 
     def awkwardness(self, edges: Lattice) -> Floats:
         """Ending against ink that it leaves out counts up to 1 for an edge, and each clear gap within it a quarter."""
-        lifted = ~(self._inside | np.append(~self._opens[self._mark_first], False)[self._given])
+        goes_on = ~self._opens.take(self._mark_first + self._mark_count, mode="wrap")
+        lifted = ~(self._inside | np.append(False, goes_on)[self._given])
         nearness = np.maximum(self._overlap(*self._fronts), -_clearances(self._points[self._body], self._at, lifted))
         crowded = np.clip(1 + nearness / _CLEARANCE, 0, 1) * lifted
         x = self._x[self._body]
@@ -148,23 +150,30 @@ def _running_mean(values: Floats, reach: int) -> Floats:
     return (sums[high] - sums[low]) / (high - low)
 
 
-def _marks(x: Floats, height: Floats, stroke_starts: Ints) -> Flags:
-    firsts = stroke_starts[:-1]
-    middle = np.add.reduceat(x, firsts) / np.diff(stroke_starts)
-    right_before = np.concatenate([[-np.inf], np.maximum.accumulate(np.maximum.reduceat(x, firsts))[:-1]])
-    tall = np.maximum.reduceat(height, firsts) - np.minimum.reduceat(height, firsts) > _MARK_HEIGHT
-    reaches_back = ~tall & (x[firsts] < right_before - 1.4 * _MARK_BACK)
-    return reaches_back | (middle < right_before - _MARK_BACK * np.where(tall, 2.5, 1))
+def _marks(x: Floats, height: Floats, stroke_starts: Ints) -> tuple[Ints, Ints, Floats]:
+    """The first point, point count and middle of each mark, from left to right."""
+    firsts, counts = stroke_starts[:-1], np.diff(stroke_starts)
+    middle, right = np.add.reduceat(x, firsts) / counts, np.maximum.reduceat(x, firsts)
+    right_before = np.append(-np.inf, np.maximum.accumulate(right)[:-1])
+    top = np.maximum.reduceat(height, firsts)
+    rise = top - np.minimum.reduceat(height, firsts)
+    bar = (rise < _BAR_RISE) & (x[firsts] < right_before - 1.4 * _MARK_BACK) & (right < right_before + _OVERHANG)
+    tittle = (counts <= 3) & (top > 1.1) & (middle < right_before)
+    whole = bar | tittle | (middle < right_before - _MARK_BACK * np.where(rise > _MARK_HEIGHT, 2.5, 1))
+    half = np.where(whole & (np.abs(x[firsts + counts - 1] - x[firsts]) > _SHARED_BAR), counts // 2, 0)
 
+    # A shared bar may run on into the next letter. Then only its part before the last stem is a mark.
+    last_stem = np.append(-np.inf, np.minimum.reduceat(x, firsts)[:-1])
+    past = np.flatnonzero(np.append(x > (last_stem - _MARK_BACK / 2)[run_index(stroke_starts)], True))
+    head = past[np.searchsorted(past, firsts)] - firsts
+    runs_on = ~whole & (x[firsts] < last_stem - _MARK_BACK) & (head < np.minimum(counts, 2 * _SHARED_BAR / STEP))
+    half = np.where(runs_on, head, half)
 
-def _mark_pieces(x: Floats, stroke_starts: Ints, is_mark: Flags) -> tuple[Ints, Ints, Floats]:
-    """The first point, point count and middle of each mark, from left to right. Long bars come in halves."""
-    first, count = stroke_starts[:-1][is_mark], np.diff(stroke_starts)[is_mark]
-    half = np.where(np.abs(x[first + count - 1] - x[first]) > _SHARED_BAR, count // 2, 0)
-    first, count = np.append(first + half, first[half > 0]), np.append(count - half, half[half > 0])
-    middle = (x[first] + x[first + count - 1]) / 2
-    order = np.argsort(middle)
-    return first[order], count[order], middle[order]
+    first = np.append((firsts + half)[whole], firsts[half > 0])
+    count = np.append((counts - half)[whole], half[half > 0])
+    place = (x[first] + x[first + count - 1]) / 2
+    order = np.argsort(place)
+    return first[order], count[order], place[order]
 
 
 def _cuts(x: Floats, height: Floats, opens: Flags, behind: Floats, ahead: Floats) -> tuple[Ints, Floats]:

@@ -21,9 +21,9 @@ from penbot.read.template import TemplateReader
 _SETUP = PageSetup(paper="a4", margin_mm=10.0, size_mm=2.5)
 _FIRST_SEED = 1_900_000_000
 _LEAST_VARIETY = 0.75
-_LOWER_CASE_ROUNDS = 20
+_LOWER_CASE_ROUNDS = 32
 _OTHER_ROUNDS = 7
-_MOST_TEMPLATES = 80  # Of one character: reading then takes time in proportion to the page.
+_MOST_TEMPLATES = 160  # Of one character: reading then takes time in proportion to the page.
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,5 +106,5 @@ def drill(writer: Writer, characters: Iterable[str] = ()) -> Specimen:
 def rehearse(writer: Writer, words: Iterable[str]) -> Specimen:
     """These very words, many times over: their letters' forms among the neighbours that they have there."""
     distinct = sorted(set(words))
-    repeats = int(np.clip(600 // sum(map(len, distinct)), 2, 24))
+    repeats = int(np.clip(1500 // sum(map(len, distinct)), 2, 40))
     return cut_out(write_pages(" ".join(distinct * repeats), writer, draw=2))

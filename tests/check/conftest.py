@@ -30,8 +30,8 @@ class Written:
 
 @pytest.fixture
 def write():
-    def write(text, hand=DEFAULT_HAND, seed=1, size_mm=2.5, variety=None):
-        writer = find_writer(hand, seed=seed, variety=variety)
+    def write(text, hand=DEFAULT_HAND, seed=1, size_mm=2.5, variety=None, joining=None):
+        writer = find_writer(hand, seed=seed, variety=variety, joining=joining)
         setup = PageSetup(paper=f"{50 * size_mm + 30}x{80 * size_mm + 30}mm", size_mm=size_mm)
         (drawing,) = lay_out(text, writer, setup)
         return Written(writer, drawing)

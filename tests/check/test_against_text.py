@@ -25,6 +25,14 @@ def test_the_right_text_passes_whoever_wrote_it(write, hand):
     assert report.verdicts == ("pass",) * len("".join(TEXT.split()))
 
 
+@pytest.mark.parametrize("joining", [0.0, 1.0])
+def test_the_joining_need_not_be_known(write, joining):
+    text = "a bitter wind from the north"
+    capture = write(text, joining=joining).capture()
+    assert check_text(capture, text, HANDS).faults == ()
+    assert found(check_text(capture, text.replace("wind", "wand"), HANDS)) == [("misread", "wand", 1)]
+
+
 @every_hand
 def test_one_wrong_missing_or_added_character_is_named(write, hand):
     page = write(TEXT, hand, seed=12, size_mm=1.5)
