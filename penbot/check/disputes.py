@@ -6,8 +6,6 @@ the way that best spells what was meant, and in the way that best spells what wa
 difference is upheld only if the reading fits clearly better, or if what was meant does not fit at all.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from penbot.check.align import Pair
@@ -22,53 +20,58 @@ _MOST_DIFFERENCES = 6  # More in one dispute are no slip of the reader's.
 _LEAD_FACTOR, _LEAD = 1.15, 0.35  # By how much the reading must win. One wrong letter usually costs 1 to 5.
 
 
-@dataclass(frozen=True)
-class _Dispute:
-    differences: list[int]  # Into the pairs.
-    rows: list[int]  # Of the text, with an agreed character on each side.
-    seen: list[int]  # Of the reading, likewise.
-
-
 def upheld_differences(
     pairs: list[Pair], differs: list[bool], meant: Specimen, read: Transcript, specimen: Specimen, writer: Writer
 ) -> set[int]:
-    differences = np.flatnonzero(differs)
-    runs = np.split(differences, np.flatnonzero(np.diff(differences) > 2) + 1)
-    disputes = []
-    for run in runs:
-        if 0 < len(run) <= _MOST_DIFFERENCES:
-            rows, seen = zip(*pairs[max(0, run[0] - 1) : run[-1] + 2], strict=True)
-            disputes.append(_Dispute(run.tolist(), [*filter(_exists, rows)], [*filter(_exists, seen)]))
-    upheld = set(differences.tolist())
+    """Of the pairs that differ, those where the ink is at fault."""
+    differences = np.flatnonzero(differs).tolist()
+    disputes = [run for run in _runs(differences, 2) if len(run) <= _MOST_DIFFERENCES]
+    upheld = set(differences)
     if disputes:
         phrases = [phrase for dispute in disputes for phrase in _phrases(dispute, pairs, meant, read)]
         reader = (rehearse(writer, phrases) + specimen).reader()
         for dispute in disputes:
-            if not _lost(dispute, meant, read, reader):
-                upheld.difference_update(dispute.differences)
+            upheld.difference_update(_dismissed(dispute, pairs, meant, read, reader))
     return upheld
 
 
-def _exists(row: int | None) -> bool:
-    return row is not None
+def _runs(indices: list[int], reach: int) -> list[list[int]]:
+    return [run.tolist() for run in np.split(indices, np.flatnonzero(np.diff(indices) > reach) + 1) if len(run)]
 
 
-def _phrases(dispute: _Dispute, pairs: list[Pair], meant: Specimen, read: Transcript) -> list[str]:
+def _phrases(dispute: list[int], pairs: list[Pair], meant: Specimen, read: Transcript) -> list[str]:
     """The disputed characters between their neighbours, as meant and as read."""
     as_meant = as_read = ""
-    for row, seen in pairs[max(0, dispute.differences[0] - 2) : dispute.differences[-1] + 3]:
+    for row, seen in pairs[max(0, dispute[0] - 2) : dispute[-1] + 3]:
         space = " " if row and meant.word[row] != meant.word[row - 1] else ""
         as_meant += space + ("" if row is None else meant.characters[row])
         as_read += space + ("" if seen is None else read.characters[seen])
     return [as_meant, as_read]
 
 
-def _lost(dispute: _Dispute, meant: Specimen, read: Transcript, reader: TemplateReader) -> bool:
-    lattice, ends = read.segmentation.lattice, read.edges[[dispute.seen[0], dispute.seen[-1]]]
-    edges = lattice.between(lattice.first[ends[0]], lattice.last[ends[1]])
-    meant_cost, meant_worst = _fit([meant.characters[row] for row in dispute.rows], edges, read, reader)
-    read_cost, _ = _fit([read.characters[one] for one in dispute.seen], edges, read, reader)
-    return meant_worst > UNREADABLE or meant_cost > _LEAD_FACTOR * read_cost + _LEAD
+def _dismissed(
+    dispute: list[int], pairs: list[Pair], meant: Specimen, read: Transcript, reader: TemplateReader
+) -> list[int]:
+    window = dict(enumerate(pairs[max(0, dispute[0] - 1) : dispute[-1] + 2], max(0, dispute[0] - 1)))
+    lattice, span = read.segmentation.lattice, read.edges[[seen for _, seen in window.values() if seen is not None]]
+    edges = lattice.between(lattice.first[span[0]], lattice.last[span[-1]])
+
+    def fit(corrected: list[int]) -> tuple[float, float]:
+        """Of the reading, with these of its differences put as they were meant."""
+        sources = [(meant, row) if index in corrected else (read, seen) for index, (row, seen) in window.items()]
+        return _fit([source.characters[at] for source, at in sources if at is not None], edges, read, reader)
+
+    most = _LEAD_FACTOR * fit([])[0] + _LEAD
+
+    def fits(corrected: list[int]) -> bool:
+        cost, worst = fit(corrected)
+        return cost <= most and worst <= UNREADABLE
+
+    if fits(dispute):
+        return dispute
+    # Beside a real fault there may be a slip of the reader's, which should not be reported with it.
+    slips = [index for run in _runs(dispute, 1) if run != dispute and fits(run) for index in run]
+    return slips if slips != dispute else []
 
 
 def _fit(characters: list[str], edges: Ints, read: Transcript, reader: TemplateReader) -> tuple[float, float]:
