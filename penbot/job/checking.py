@@ -15,6 +15,7 @@ from penbot.ink.labelled import join
 from penbot.job.capture import Capture
 from penbot.job.model import Job
 
+MAX_EXPECTED_CHARACTERS = 10_000  # The whole text is read at once, in memory.
 _BETWEEN_PAGES_MM = 30.0
 
 
@@ -59,6 +60,11 @@ def check_job(capture: Capture, job: Job, *, hand: str | Path | None = None) -> 
 
 def check_expected(capture: Capture, text: str, *, hand: str | Path | None = None) -> Findings:
     """Does the ink read as `text`? With no `hand`, it may be in any of the shipped ones."""
+    if len(text) > MAX_EXPECTED_CHARACTERS:
+        raise BadInput(
+            f"The expected text is over the limit of {MAX_EXPECTED_CHARACTERS:,} characters. "
+            "Check it against its job, or a few pages at a time."
+        )
     writers = [find_writer(name, seed=0) for name in ([hand] if hand else hand_names())]
     # A text doesn't say where its pages break, so the sheets are read as one, each below the last.
     traces = capture.traces

@@ -3,6 +3,7 @@
 A format's libraries are imported only when it is asked for: G-code must not wait for Pillow.
 """
 
+import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -117,6 +118,8 @@ def vet_outputs(outputs: Sequence[Path], captures: Sequence[Path], pages: int, i
                 raise BadInput(f"Can't write {name}: it is a folder. Choose another name.")
             if name.exists() and any(read.exists() and name.samefile(read) for read in inputs):
                 raise BadInput(f"{name} is an input of this command, and would be overwritten. Choose another name.")
+            if name.exists() and not os.access(name, os.W_OK):
+                raise BadInput(f"Can't write {name}: it is read-only. Choose another name.")
             tempfile.TemporaryFile(dir=name.resolve().parent).close()
         except OSError as error:
             raise BadInput(f"Can't write {name}: {error.strerror}. Choose another place.") from error

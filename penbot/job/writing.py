@@ -40,8 +40,6 @@ def write(
     profile = choose_profile(machine, real_port=False)
     writer = find_writer(DEFAULT_HAND if hand is None else hand, seed=seed, variety=variety, joining=joining)
     pages = tuple(lay_out(text, writer, page or PageSetup()))
-    if not any(drawing.stroke_count for drawing in pages):
-        raise BadInput("There is nothing to write: the text is empty or only spaces.")
 
     try:
         motion, misfit = _plan(pages, profile, place(pages, profile, origin_mm, rotate_deg)), ""
