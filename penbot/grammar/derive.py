@@ -1,0 +1,115 @@
+"""Derives words from a writer's grammar.
+
+    glyphs    choose a production for each symbol, top-down, and flatten the tree into a form
+    perceive  find the relations in each form
+    vary      move the control lines, each bounded by those before it
+    spacing   set the glyphs side by side
+    flow      join them, and put off the dots and crosses
+    fluency   smooth the strokes as a wrist would
+    broken    test the relations on the finished ink
+
+Every step works on all the words at once. A glyph that breaks a relation is derived again with fresh draws
+and less freedom. The last attempt has none and is the taught form itself, so derivation always ends.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from penbot.grammar import keyed
+from penbot.grammar.flow import flow
+from penbot.grammar.fluency import move
+from penbot.grammar.forms import Forms
+from penbot.grammar.glyphs import Word, choose_glyphs
+from penbot.grammar.perceive import perceive
+from penbot.grammar.pressure import pressure_at
+from penbot.grammar.relations import broken
+from penbot.grammar.spacing import space
+from penbot.grammar.style import Style
+from penbot.grammar.vary import Batch, vary
+from penbot.grammar.writer import Writer
+from penbot.ink.arrays import Flags, Floats, Ints, Points, run_index, starts_of
+
+_FREEDOM = np.array([1, 0.85, 0.5, 0])
+_BATCH_CHARACTERS = 4000  # Enough to hide NumPy's overhead, and few enough to stay in the cache.
+
+
+@dataclass(frozen=True, eq=False)
+class WordInk:
+    """One word, upright, from its own origin."""
+
+    controls: Points  # (segments, 4)
+    opens: Flags  # (segments,) the pen comes down here
+    pressure: Floats  # (segments, 2)
+    character: Ints  # (segments,) counted within the word
+    left: Floats  # (characters,) where the eye puts the edges of each
+    right: Floats
+
+
+def derive(words: Sequence[Word], writer: Writer) -> list[WordInk]:
+    batch_of = np.cumsum([len(word.characters) for word in words]) // _BATCH_CHARACTERS
+    batches = np.split(np.arange(len(words)), np.flatnonzero(np.diff(batch_of)) + 1)
+    return [ink for rows in batches if len(rows) for ink in _derive_batch([words[row] for row in rows], writer)]
+
+
+def _derive_batch(words: Sequence[Word], writer: Writer) -> list[WordInk]:
+    glyphs, forms = choose_glyphs(words, writer)
+    relations = perceive(forms)
+    character_starts = starts_of([len(word.characters) for word in words])
+    attempt = np.zeros(len(glyphs.form), np.int64)
+    written: dict[int, WordInk] = {}
+    rows = np.arange(len(attempt))
+    while len(rows):
+        batch = Batch.of(glyphs.take(rows), forms, *relations)
+        inks, failed = _attempt(batch, forms, writer.style, attempt[rows], character_starts)
+        written |= inks
+        again = rows[failed & (attempt[rows] < len(_FREEDOM) - 1)]
+        attempt[again] += 1
+        rows = np.flatnonzero(np.isin(glyphs.word, glyphs.word[again], kind="table"))
+    return [written[index] for index in range(len(words))]
+
+
+def _attempt(
+    batch: Batch, forms: Forms, style: Style, attempt: Ints, character_starts: Ints
+) -> tuple[dict[int, WordInk], Flags]:
+    """The ink of each word in the batch, and which glyphs broke a relation."""
+    glyphs = batch.glyphs
+    keys, freedom = keyed.branch(glyphs.key, attempt), _FREEDOM[attempt]
+    knots = vary(batch, forms, style, keys, freedom)
+    spacing = space(batch, forms, knots, style, keys)
+    way = flow(batch, knots, spacing, style, keys)
+    glyph = batch.glyph[way.source]
+    motion = move(way.knots, style.roundness, style.fluency, freedom[glyph])
+    failed = np.zeros(len(attempt), np.bool_)
+    breaches = broken(batch.relations, batch.taught, motion.point, motion.knot_samples[way.position])
+    failed[run_index(batch.relation_starts)[breaches]] = True
+
+    start, end, knot = motion.segments(way.knots)
+    # Each half of a line goes with its nearer knot, so two letters share the join between them.
+    past_half = start + end > motion.knot_samples[knot] + motion.knot_samples[knot + 1]
+    owner = way.source[knot + past_half]
+    glyph = batch.glyph[owner]
+    taught_x = batch.taught.point[owner].real
+    character = glyphs.character[glyph] + (taught_x[:, None] > forms.splits[glyphs.form[glyph]]).sum(axis=1)
+
+    controls, opens = motion.curves(start, end), start != np.append(-1, end[:-1])
+    weight = 2 * style.variety * keyed.bell(keys, "weight", 1)[0, glyph]
+    pressure = pressure_at(motion, np.stack([start, end], axis=1), way.airy[knot, None], weight[:, None])
+    pressure[1:, 0] = np.where(opens[1:], pressure[1:, 0], pressure[:-1, 1])
+
+    # The characters of a ligature share its width equally.
+    counts = 1 + np.isfinite(forms.splits[glyphs.form]).sum(axis=1)
+    within = run_index(starts_of(counts))
+    step = ((spacing.right - spacing.left) / counts)[within]
+    left = spacing.left[within] + step * (np.arange(len(within)) - starts_of(counts)[within])
+
+    words = glyphs.word[np.diff(glyphs.word, prepend=-1) != 0]
+    segment_starts = np.searchsorted(glyphs.word[glyph], np.append(words, words[-1] + 1)).tolist()
+    edge_starts = starts_of(np.diff(character_starts)[words]).tolist()
+    character, right = character - character_starts[glyphs.word[glyph]], left + step
+    inks = {}
+    for index, word in enumerate(words.tolist()):
+        own, edges = slice(*segment_starts[index : index + 2]), slice(*edge_starts[index : index + 2])
+        inks[word] = WordInk(controls[own], opens[own], pressure[own], character[own], left[edges], right[edges])
+    return inks, failed

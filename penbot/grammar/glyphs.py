@@ -1,0 +1,116 @@
+"""Words to glyphs. A glyph is one written symbol: a character, or a ligature of several."""
+
+import unicodedata
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from penbot.grammar import keyed
+from penbot.grammar.choose import Chooser, Tree
+from penbot.grammar.forms import Form, Forms
+from penbot.grammar.keyed import Keys
+from penbot.grammar.rules import FINAL, FIRST, HIGH, LIFT, LOW, ON
+from penbot.grammar.writer import Writer
+from penbot.ink.arrays import Flags, Floats, Ints, ranges, run_index, starts_of
+
+_CHOICE_DRAWS = 5
+_HIGH_EXIT = 0.45
+_OPENS_LEFTWARD = frozenset("acdgoq")  # The pen must double back to start these, so half-joined hands lift first.
+_CLOSES_LEFTWARD = frozenset("bgjpqsxyz")
+
+
+class Word(NamedTuple):
+    """Characters written without a space. The rest says where in the text they stand, which keys their draws."""
+
+    characters: tuple[str, ...]
+    number: int
+    first: int = 0  # Above 0 for the rest of a word that was broken across lines.
+
+
+@dataclass(frozen=True, eq=False)
+class Glyphs:
+    """One row a glyph, in reading order."""
+
+    form: Ints
+    word: Ints
+    character: Ints  # Its first, counted through all the words.
+    key: Keys
+    symbol_hash: Ints
+    lower_case: Flags
+    letter: Flags
+    progress: Floats  # From 0 to 1 along its word.
+
+    def take(self, rows: Ints) -> "Glyphs":
+        return Glyphs(*(getattr(self, column.name)[rows] for column in fields(self)))
+
+
+def choose_glyphs(words: Sequence[Word], writer: Writer) -> tuple[Glyphs, Forms]:
+    lengths = np.array([len(word.characters) for word in words])
+    word_of = run_index(starts_of(lengths))
+    word_keys = keyed.branch(keyed.root(writer.seed), [word.number for word in words])
+    keys = keyed.branch(word_keys[word_of], ranges(np.array([word.first for word in words]), lengths))
+    draws = keyed.uniform(keys, "choice", _CHOICE_DRAWS).T.tolist()
+    join_draws = keyed.uniform(keys, "join", 1)[0].tolist()
+
+    chooser, style = Chooser(writer), writer.style
+    ligatures = {symbol for symbol, productions in writer.rules.items() if productions[0].splits}
+    longest = max(map(len, ligatures), default=1)
+    heads = {ligature[0] for ligature in ligatures}
+    numbered: dict[tuple[Tree, int, float], int] = {}
+    forms: list[Form] = []
+    rows: list[tuple[int, int, int, bool, bool]] = []
+    at = 0
+    for word in words:
+        shapes = [_small_capital(character, writer) for character in word.characters]
+        symbols = [symbol for symbol, _ in shapes]
+        index, entry = 0, FIRST
+        while index < len(symbols):
+            symbol, scale = shapes[index]
+            count = 1
+            if symbol in heads:
+                for count in range(min(longest, len(symbols) - index), 0, -1):
+                    if (joined := "".join(symbols[index : index + count])) in ligatures:
+                        symbol = joined
+                        break
+            following = symbols[index + count] if index + count < len(symbols) else " "
+            leaving = LIFT if following[0].isalpha() else FINAL
+            if leaving == LIFT and join_draws[at] < _join_chance(symbol, following, style.joining):
+                leaving = ON if chooser.can_enter(following) else LIFT
+            wanted = chooser.tree(symbol, entry | leaving, draws[at]), entry | leaving, scale
+            if wanted not in numbered:
+                numbered[wanted] = len(forms)
+                forms.append(Form(*wanted))
+            form = forms[numbered[wanted]]
+            rows.append((numbered[wanted], at, *_traits(symbol)))
+            entry = FIRST if form.exit is None or leaving != ON else HIGH if form.exit.imag > _HIGH_EXIT else LOW
+            index, at = index + count, at + count
+
+    form_of, character, symbol_hash, lower_case, letter = map(np.array, zip(*rows, strict=True))
+    word_of = word_of[character]
+    progress = (character - starts_of(lengths)[word_of]) / np.maximum(lengths[word_of] - 1, 4)
+    glyphs = Glyphs(form_of, word_of, character, keys[character], symbol_hash, lower_case, letter, progress)
+    return glyphs, Forms.of(forms)
+
+
+def _small_capital(character: str, writer: Writer) -> tuple[str, float]:
+    """The symbol that stands for a character, and its scale."""
+    if writer.style.small_capitals and character.islower():
+        capital = unicodedata.normalize("NFC", character.upper())
+        if writer.can_write(capital):
+            return capital, writer.style.small_capitals
+    return character, 1.0
+
+
+@cache
+def _traits(symbol: str) -> tuple[int, bool, bool]:
+    base = unicodedata.normalize("NFD", symbol)[0]
+    return zlib.crc32(base.encode()), unicodedata.category(base) == "Ll", base.isalpha()
+
+
+def _join_chance(symbol: str, following: str, joining: float) -> float:
+    """0 and 1 are kept. Between them, the awkward joins are the first to go."""
+    return joining ** (0.5 + 2 * (following in _OPENS_LEFTWARD) + 2 * (symbol in _CLOSES_LEFTWARD))

@@ -1,0 +1,66 @@
+"""A Writer: a hand's rules, with one person's habits and the seed of this piece of writing."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from penbot.errors import BadInput
+from penbot.grammar.handfile import SHIPPED, Hand, load_hand
+from penbot.grammar.rules import Production, Rules, productions_for
+from penbot.grammar.style import Style
+
+DEFAULT_HAND = "print"
+
+
+@dataclass(frozen=True, eq=False)
+class Writer:
+    name: str
+    about: str
+    rules: Rules
+    style: Style
+    preferences: Mapping[str, float]
+    seed: int
+
+    @property
+    def characters(self) -> frozenset[str]:
+        """The characters with rules of their own. Accented letters are composed from these."""
+        return frozenset(symbol for symbol in self.rules if len(symbol) == 1 and self.can_write(symbol))
+
+    def can_write(self, character: str) -> bool:
+        return bool(productions_for(self.rules, character))
+
+    def liking(self, production: Production) -> float:
+        general = self.preferences.get(production.form, 1.0)
+        return production.weight * self.preferences.get(f"{production.symbol} {production.form}", general)
+
+
+def hand_names() -> list[str]:
+    """The shipped hands, the default first."""
+    return sorted((path.stem for path in SHIPPED.glob("*.hand")), key=lambda name: (name != DEFAULT_HAND, name))
+
+
+def find_writer(
+    hand: str | Path = DEFAULT_HAND, *, seed: int, variety: float | None = None, joining: float | None = None
+) -> Writer:
+    """The writer of a shipped hand or a hand file. `variety` and `joining` override its own."""
+    name = str(hand)
+    if isinstance(hand, str) and name.lower() in hand_names():
+        name = name.lower()
+        found = _shipped(name)
+    elif Path(hand).is_file():
+        found = load_hand(Path(hand))
+    else:
+        raise BadInput(f"There is no hand {name!r}. Name a hand file, or one of {', '.join(hand_names())}.")
+    style = Style(**found.settings)
+    for setting, value in (("variety", variety), ("joining", joining)):
+        if value is not None:
+            if not 0 <= value <= 1:
+                raise BadInput(f"The {setting} is {value:g}, but it must lie between 0 and 1.")
+            style = replace(style, **{setting: value})
+    return Writer(name, found.about, found.rules, style, found.preferences, seed)
+
+
+@cache
+def _shipped(name: str) -> Hand:
+    return load_hand(SHIPPED / f"{name}.hand")

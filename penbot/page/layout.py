@@ -1,0 +1,122 @@
+"""From text to one Drawing a sheet."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from penbot.errors import BadInput
+from penbot.grammar.derive import derive
+from penbot.grammar.glyphs import Word
+from penbot.grammar.writer import Writer
+from penbot.ink.arrays import Floats, Ints, Points, run_index
+from penbot.ink.drawing import Drawing, Lettering
+from penbot.page.compose import Composed, compose
+from penbot.page.drift import Drift
+from penbot.page.lines import break_lines
+from penbot.page.setup import Area, PageSetup
+from penbot.page.stack import stack
+from penbot.page.text import read_paragraphs
+
+LEAST_FITTED_MM = 1.2  # Below this, an ordinary pen fills the loops.
+_PEN_REACH_MM = 0.3  # The ink is wider than its centre-line.
+_LINE_RESERVE = 1.5  # In x-heights, for the slant and the drifting margin.
+_LEAST_SQUEEZE = 0.7
+_FIT_STEPS = 7
+
+
+@dataclass(frozen=True, eq=False)
+class _Arrangement:
+    composed: Composed
+    sheet: Ints  # (lines,)
+    baseline_mm: Floats
+    size_mm: float
+    tidy: bool  # No word was forced apart, and no sheet overflowed.
+
+
+def lay_out(text: str, writer: Writer, setup: PageSetup | None = None) -> list[Drawing]:
+    setup = setup or PageSetup()
+    manuscript = _Manuscript(text, writer, setup)
+    arrangement = manuscript.arrange(setup.x_height_mm)
+    if setup.fit and not (arrangement and arrangement.tidy):
+        arrangement = manuscript.shrink()
+    if arrangement is None:
+        raise BadInput(
+            f"Letters of {setup.x_height_mm:g} mm don't fit inside the margins of {setup.paper} paper. "
+            "Use a smaller size or margin, or shrink the text to fit."
+        )
+    line_starts = np.append(np.flatnonzero(np.diff(arrangement.sheet, prepend=-1)), len(arrangement.sheet))
+    return [_drawing(arrangement, first, end, setup, manuscript.area) for first, end in pairwise(line_starts)]
+
+
+class _Manuscript:
+    """The words, derived once. They keep their shapes at every size."""
+
+    def __init__(self, text: str, writer: Writer, setup: PageSetup) -> None:
+        self._writer, self._setup, self._drift = writer, setup, Drift(writer)
+        self._paragraphs = read_paragraphs(text, writer.can_write, writer.name)
+        tokens = [token for paragraph in self._paragraphs for token in paragraph.tokens]
+        self._inks = derive([Word(token.characters, token.number) for token in tokens], writer)
+        self._spaces = self._drift.spaces(np.arange(len(tokens), dtype=np.float64)).tolist()
+        self.area = Area(*(np.array(setup.area) + _PEN_REACH_MM * np.array([1, 1, -1, -1])).tolist())
+
+    def arrange(self, size_mm: float) -> _Arrangement | None:
+        """None if at this size some character fits on no sheet."""
+        setup, width = self._setup, (self.area.right_mm - self.area.left_mm) / size_mm
+        lines = break_lines(self._paragraphs, self._inks, self._spaces, max(width - _LINE_RESERVE, width * 0.8))
+        written = [line for line in lines if line.pieces]
+        pieces = [piece for line in written for piece in line.pieces]
+        # A broken word is written afresh, so that each half starts and ends as a word does.
+        halves = iter(derive([piece.word for piece in pieces if not piece.is_whole], self._writer))
+        inks = [self._inks[piece.token.number] if piece.is_whole else next(halves) for piece in pieces]
+        composed = compose(written, inks, self._spaces, self._drift, width, setup.align, setup.ruled_mm is not None)
+        stacked = stack(lines, composed, self._drift, setup, self.area, size_mm)
+        if stacked is None or composed.squeeze.min() < _LEAST_SQUEEZE:
+            return None
+        asked_sheets = np.cumsum([line.new_page for line in lines])[[bool(line.pieces) for line in lines]]
+        tidy = stacked[0][-1] < len(set(asked_sheets.tolist())) and not any(line.forced for line in lines)
+        return _Arrangement(composed, *stacked, size_mm, tidy)
+
+    def shrink(self) -> _Arrangement:
+        too_large_mm = self._setup.x_height_mm
+        best = self.arrange(min(LEAST_FITTED_MM, too_large_mm))
+        if best is None or not best.tidy:
+            raise BadInput(
+                f"The text doesn't fit on {self._setup.paper} paper even with letters of "
+                f"{min(LEAST_FITTED_MM, too_large_mm):g} mm. Shorten it, or use a larger sheet or smaller margins."
+            )
+        for _ in range(_FIT_STEPS):
+            size_mm = (best.size_mm * too_large_mm) ** 0.5
+            tried = self.arrange(size_mm)
+            best, too_large_mm = (tried, too_large_mm) if tried and tried.tidy else (best, size_mm)
+        return best
+
+
+def _drawing(arrangement: _Arrangement, first: int, end: int, setup: PageSetup, area: Area) -> Drawing:
+    composed, baseline_mm = arrangement.composed, arrangement.baseline_mm[first:end]
+    segment_starts, character_starts = (
+        composed.segment_starts[first : end + 1],
+        composed.character_starts[first : end + 1],
+    )
+    segments, characters = slice(*segment_starts[[0, -1]]), slice(*character_starts[[0, -1]])
+    line = run_index(character_starts)
+
+    def on_sheet(points: Points, lines: Ints) -> Points:
+        return points.conj() * arrangement.size_mm + (area.left_mm + 1j * baseline_mm[lines])
+
+    stroke_starts = np.flatnonzero(np.append(composed.opens[segments], True))
+    return Drawing(
+        setup.sheet,
+        on_sheet(composed.controls[segments], run_index(segment_starts)[:, None]),
+        stroke_starts,
+        composed.pressure[segments],
+        composed.character[segments] - character_starts[0],
+        np.zeros(len(stroke_starts) - 1, np.int64),
+        Lettering(
+            composed.characters[characters],
+            composed.word[characters] - composed.word[character_starts[0]],
+            line,
+            on_sheet(composed.origin[characters], line),
+            composed.size[characters] * arrangement.size_mm,
+        ),
+    )

@@ -1,0 +1,93 @@
+"""Stacks lines down the sheets, within the top and bottom margins. Lengths are millimetres, with y down."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Sequence
+
+import numpy as np
+
+from penbot.ink.arrays import Floats, Ints, run_index
+from penbot.page.compose import Composed
+from penbot.page.drift import Drift
+from penbot.page.lines import Line
+from penbot.page.setup import Area, PageSetup
+
+_BLANK_LINE = 0.7  # With no rules to follow, people leave less than a line between paragraphs.
+_HEADROOM = 2.3
+_CLEARANCE, _COLUMN = 0.2, 0.4
+_ABOVE_RULE = 0.1
+_LEAST_RULED_PITCH = 2.9
+
+
+def stack(
+    lines: Sequence[Line], composed: Composed, drift: Drift, setup: PageSetup, area: Area, size_mm: float
+) -> tuple[Ints, Floats] | None:
+    """The sheet and the baseline of each line that has ink. None if some line is too tall for any sheet."""
+    heights, starts = composed.controls.imag.ravel(), 4 * composed.segment_starts[:-1]
+    rise_mm, fall_mm = np.maximum.reduceat(heights, starts) * size_mm, -np.minimum.reduceat(heights, starts) * size_mm
+    rules_mm = [rule_mm - _ABOVE_RULE * size_mm for rule_mm in setup.sheet.rules_mm]
+    pitch_mm, blank = _pitch_mm(setup, drift, size_mm), 1.0
+    steps_mm, least_steps_mm = np.full(len(starts), pitch_mm), np.zeros(len(starts))
+    if setup.ruled_mm is None and setup.line_spacing_mm is None:
+        steps_mm *= drift.pitch(np.arange(len(starts), dtype=np.float64))
+        least_steps_mm, blank = _least_steps(composed) * size_mm, _BLANK_LINE
+
+    def settled(wanted_mm: float, row: int) -> float | None:
+        """The first baseline from here on that keeps a line inside the margins."""
+        baseline_mm = max(wanted_mm, area.top_mm + rise_mm[row])
+        if rules_mm:
+            rule = bisect_left(rules_mm, baseline_mm - 1e-6)
+            baseline_mm = rules_mm[rule] if rule < len(rules_mm) else math.inf
+        return baseline_mm if baseline_mm + fall_mm[row] <= area.bottom_mm else None
+
+    head_mm = area.top_mm + (0 if rules_mm else _HEADROOM * size_mm)
+    sheets: list[int] = []
+    baselines_mm: list[float] = []
+    blanks, turn = 0, False
+    for line in lines:
+        blanks, turn = (0, True) if line.new_page else (blanks, turn)
+        if not line.pieces:
+            blanks += 1
+            continue
+        row, skipped_mm = len(sheets), blanks * blank * pitch_mm
+        baseline_mm, sheet = None, sheets[-1] if sheets else -1
+        if sheets and not turn:
+            baseline_mm = settled(baselines_mm[-1] + max(steps_mm[row] + skipped_mm, least_steps_mm[row]), row)
+        if baseline_mm is None:
+            # Blank lines count at the start of the text and after a form feed, not where a sheet ran out.
+            wishes_mm = [head_mm + skipped_mm * (turn or not sheets), head_mm, area.top_mm]
+            baseline_mm, sheet = next(filter(None, (settled(wish, row) for wish in wishes_mm)), None), sheet + 1
+        if baseline_mm is None:
+            return None
+        sheets.append(sheet)
+        baselines_mm.append(baseline_mm)
+        blanks, turn = 0, False
+
+    sheet_of, baseline = np.array(sheets), np.array(baselines_mm)
+    firsts = np.flatnonzero(np.diff(sheet_of, prepend=-1))
+    above_mm = np.minimum.reduceat(baseline - rise_mm, firsts) - area.top_mm
+    below_mm = area.bottom_mm - np.maximum.reduceat(baseline + fall_mm, firsts)
+    drop_mm = {"top": 0 * below_mm, "middle": np.maximum(below_mm - above_mm, 0) / 2, "bottom": below_mm}[setup.valign]
+    if setup.ruled_mm:
+        drop_mm -= drop_mm % setup.ruled_mm
+    return sheet_of, baseline + drop_mm[sheet_of]
+
+
+def _pitch_mm(setup: PageSetup, drift: Drift, size_mm: float) -> float:
+    asked_mm = setup.line_spacing_mm and setup.line_spacing_mm * size_mm / setup.x_height_mm
+    if setup.ruled_mm is None:
+        return asked_mm or drift.writer.style.line_pitch * size_mm
+    rules = round(asked_mm / setup.ruled_mm) if asked_mm else math.ceil(_LEAST_RULED_PITCH * size_mm / setup.ruled_mm)
+    return max(rules, 1) * setup.ruled_mm
+
+
+def _least_steps(composed: Composed) -> Floats:
+    """For each line, how far below the last its baseline must lie for the two not to touch."""
+    column = (np.maximum(composed.outline.real, 0) / _COLUMN).astype(np.int64) + 1
+    shape = len(composed.segment_starts) - 1, column.max() + 2
+    cell = (run_index(composed.segment_starts)[:, None] * shape[1] + column).ravel()
+    top, bottom = np.full(shape, -np.inf), np.full(shape, np.inf)
+    np.maximum.at(top.ravel(), cell, composed.outline.imag.ravel())
+    np.minimum.at(bottom.ravel(), cell, composed.outline.imag.ravel())
+    hanging = np.minimum.reduce([bottom[:-1, :-2], bottom[:-1, 1:-1], bottom[:-1, 2:]])
+    return np.append(0, (top[1:, 1:-1] - hanging).max(axis=1) + _CLEARANCE)

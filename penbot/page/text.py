@@ -1,0 +1,118 @@
+"""Text as a person reads it: paragraphs of words, with accents on their letters and unseen marks left out."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+
+from penbot.errors import BadInput
+
+MOST_CHARACTERS = 500_000
+_MOST_PLACES_LISTED = 5
+_LINE_END = re.compile("\r\n|[\n\r\v\x85\u2028\u2029]")
+_WORD = re.compile(r"(\s*)(\S+)")
+_SOFT_HYPHEN = "\xad"
+_UNSEEN = re.compile("[\u034f\ufe00-\ufe0f]")  # Marks that only choose a glyph. Format characters are unseen too.
+_TYPE_LIGATURES = re.compile("[\ufb00-\ufb06]")  # Left in text that was copied from a PDF.
+_SPACE_WIDTHS = {"\u2009": 0.5, "\u200a": 0.3, "\u202f": 0.5, "\u2006": 0.5, "\u2003": 2.0, "\u3000": 2.0}
+
+
+@dataclass(frozen=True, eq=False)
+class Token:
+    """A word with its punctuation, and the white space before it."""
+
+    characters: tuple[str, ...]
+    number: int
+    before: str
+    source: str  # As typed, with the marks that allow or forbid breaks.
+    offsets: Sequence[int]  # Of each character in the source.
+
+    @cached_property
+    def gap(self) -> tuple[int, float]:
+        """The tabs before it, and the spaces after the last of them."""
+        *tabbed, spaces = self.before.split("\t")
+        return len(tabbed), sum(_SPACE_WIDTHS.get(space, 1.0) for space in spaces if space.isspace())
+
+    @cached_property
+    def inner_breaks(self) -> list[int]:
+        """The characters that may start a line."""
+        if self.source.isascii() and self.source.rstrip(".,;:!?").isalnum():
+            return []
+        boundaries = _boundaries(self.source)
+        return [index for index, offset in enumerate(self.offsets) if index and offset in boundaries]
+
+    def hyphenates_at(self, index: int) -> bool:
+        return 0 < index < len(self.offsets) and self.source[self.offsets[index] - 1] == _SOFT_HYPHEN
+
+    def may_start_line(self, previous: "Token") -> bool:
+        if self.before == " " and self.source[0].isalpha() and previous.source.rstrip(".,;:!?")[-1:].isalnum():
+            return True
+        head = previous.source[-8:] + self.before
+        return len(head) + self.offsets[0] in _boundaries(head + self.source[: self.offsets[0] + 8])
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    new_page: bool
+    tokens: list[Token] = field(default_factory=list)
+
+
+def read_paragraphs(text: str, can_write: Callable[[str], bool], hand: str) -> list[Paragraph]:
+    if len(text) > MOST_CHARACTERS:
+        raise BadInput(f"The text has {len(text):,} characters, over the limit of {MOST_CHARACTERS:,}. Split it up.")
+    can_write = cache(can_write)
+    paragraphs: list[Paragraph] = []
+    unwritable: dict[str, list[str]] = {}
+    number = 0
+    for line_number, line in enumerate(_LINE_END.split(text), 1):
+        column = 1
+        for page, part in enumerate(line.split("\f")):
+            paragraphs.append(Paragraph(new_page=page > 0))
+            before = ""
+            for spaces, source in _WORD.findall(part.rstrip()):
+                before, column = before + spaces, column + len(spaces)
+                source, characters, offsets = _characters(source)
+                for index, character in enumerate(characters):
+                    if not can_write(character):
+                        unwritable.setdefault(character, []).append(f"line {line_number}, column {column + index}")
+                column += len(characters)
+                if characters:
+                    paragraphs[-1].tokens.append(Token(characters, number, before, source, offsets))
+                    before, number = "", number + 1
+    if unwritable:
+        listed = "; ".join(_describe(character, places) for character, places in unwritable.items())
+        raise BadInput(f"The hand {hand} can't write {listed}. Change the text, or choose another hand.")
+    if not number:
+        raise BadInput("There is nothing to write: the text is empty or only white space.")
+    return paragraphs
+
+
+def _characters(source: str) -> tuple[str, tuple[str, ...], Sequence[int]]:
+    if source.isascii():
+        return source, tuple(source), range(len(source))
+    source = _TYPE_LIGATURES.sub(lambda found: unicodedata.normalize("NFKC", found[0]), source)
+    clusters: list[list[str]] = []
+    offsets: list[int] = []
+    for offset, character in enumerate(source):
+        if unicodedata.category(character) == "Cf" or _UNSEEN.match(character):
+            continue
+        if clusters and unicodedata.combining(character) and len(clusters[-1]) < 4:
+            clusters[-1].append(character)
+        else:
+            clusters.append([character])
+            offsets.append(offset)
+    return source, tuple(unicodedata.normalize("NFC", "".join(cluster)) for cluster in clusters), offsets
+
+
+def _boundaries(text: str) -> set[int]:
+    from uniseg.linebreak import line_break_boundaries  # Plain words don't need its tables.
+
+    return set(line_break_boundaries(text))
+
+
+def _describe(character: str, places: list[str]) -> str:
+    codes = " ".join(f"U+{ord(point):04X}" for point in character)
+    shown = f"'{character}' ({codes})" if character.isprintable() else codes
+    more = len(places) - _MOST_PLACES_LISTED
+    return f"{shown} at {' and '.join(places[:_MOST_PLACES_LISTED])}" + (f" and {more} more places" * (more > 0))

@@ -1,0 +1,23 @@
+"""Lengths as users write them."""
+
+import re
+
+from penbot.errors import BadInput
+
+_MM_PER_UNIT = {"mm": 1.0, "cm": 10.0, "in": 25.4, '"': 25.4, "pt": 25.4 / 72}
+_LENGTH = re.compile(r'([-+]?(?:\d{1,9}\.?\d*|\.\d+))\s*(mm|cm|in|"|pt)?')
+
+
+def parse_length_mm(text: str, bare_unit: str = "mm") -> float:
+    if not (found := _LENGTH.fullmatch(text.strip().lower())):
+        raise BadInput(f"{text!r} is not a length. Write it as 2.5, 2.5mm, 1cm, 0.5in or 12pt.")
+    return float(found[1]) * _MM_PER_UNIT[found[2] or bare_unit]
+
+
+def parse_size_mm(text: str) -> tuple[float, float] | None:
+    """A size such as 220x110mm or 4x6in, where one unit may serve both. None if it is no size."""
+    sides = [_LENGTH.fullmatch(side.strip()) for side in re.split("[x×]", text.lower())]
+    match sides:
+        case [re.Match() as width, re.Match() as height]:
+            return parse_length_mm(width[0], height[2] or "mm"), parse_length_mm(height[0], width[2] or "mm")
+    return None
