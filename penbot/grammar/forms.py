@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from penbot.grammar.choose import Option, Tree
-from penbot.grammar.rules import ANYWHERE, FIRST, ON, Lines, Part, admits
+from penbot.grammar.rules import EXITS, FIRST, ON, Lines, Part, admits
 from penbot.grammar.spline import Knots, along, with_headings
 from penbot.ink.arrays import Flags, Floats, Ints, Points, starts_of
 
@@ -22,7 +22,7 @@ class _Row(NamedTuple):
     opens: bool
     corner: bool
     late: bool
-    body: bool  # Written wherever the letter stands, unlike a lead-in or a final flick.
+    body: bool  # Not the lead to the next letter, nor a final flick.
     node: int
 
 
@@ -85,7 +85,7 @@ class Form:
                 if frame != _UNMOVED:
                     point = frame.origin + frame.vector(point)
                     arrive, leave = _unit(frame.vector(arrive)), _unit(frame.vector(leave))
-                self.rows.append(_Row(point, arrive, leave, opens, corner, late, when == ANYWHERE, node))
+                self.rows.append(_Row(point, arrive, leave, opens, corner, late, when & EXITS == EXITS, node))
                 opens = False
         if not late:
             self.exit = self.rows[-1].point if lines.exits else None

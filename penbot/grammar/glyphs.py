@@ -77,7 +77,7 @@ def choose_glyphs(words: Sequence[Word], writer: Writer) -> tuple[Glyphs, Forms]
                         symbol = joined
                         break
             following = symbols[index + count] if index + count < len(symbols) else " "
-            leaving = LIFT if following[0].isalpha() else FINAL
+            leaving = LIFT if _traits(symbol).letter and _traits(following).letter else FINAL
             if leaving == LIFT and join_draws[at] < _join_chance(symbol, following, style.joining):
                 leaving = ON if chooser.can_enter(following) else LIFT
             wanted = chooser.tree(symbol, entry | leaving, draws[at]), entry | leaving, scale
@@ -105,10 +105,17 @@ def _small_capital(character: str, writer: Writer) -> tuple[str, float]:
     return character, 1.0
 
 
+class _Traits(NamedTuple):
+    symbol_hash: int
+    lower_case: bool
+    letter: bool
+
+
 @cache
-def _traits(symbol: str) -> tuple[int, bool, bool]:
+def _traits(symbol: str) -> _Traits:
     base = unicodedata.normalize("NFD", symbol)[0]
-    return zlib.crc32(base.encode()), unicodedata.category(base) == "Ll", base.isalpha()
+    category = unicodedata.category(base)
+    return _Traits(zlib.crc32(base.encode()), category == "Ll", category in ("Ll", "Lu"))
 
 
 def _join_chance(symbol: str, following: str, joining: float) -> float:

@@ -86,7 +86,7 @@ def productions_for(rules: Rules, character: str) -> tuple[Production, ...]:
     """A character's own productions, or one composed of a base letter and accents. Empty if it has neither."""
     if character in rules and not unicodedata.combining(character[0]):
         return rules[character]
-    base, *marks = unicodedata.normalize("NFD", character)
+    base, *marks = list(unicodedata.normalize("NFD", character))
     # The longest start that has a rule of its own, such as ơ in ờ, is the base.
     while marks and (longer := unicodedata.normalize("NFC", base + marks[0])) in rules:
         base, marks = longer, marks[1:]

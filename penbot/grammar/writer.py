@@ -7,10 +7,11 @@ from pathlib import Path
 
 from penbot.errors import BadInput
 from penbot.grammar.handfile import SHIPPED, Hand, load_hand
+from penbot.grammar.invent import base_for, invent
 from penbot.grammar.rules import Production, Rules, productions_for
 from penbot.grammar.style import Style
 
-DEFAULT_HAND = "print"
+DEFAULT_HAND, RANDOM_HAND = "cursive", "random"
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,15 +44,17 @@ def hand_names() -> list[str]:
 def find_writer(
     hand: str | Path = DEFAULT_HAND, *, seed: int, variety: float | None = None, joining: float | None = None
 ) -> Writer:
-    """The writer of a shipped hand or a hand file. `variety` and `joining` override its own."""
+    """The writer of a shipped hand, a hand file or "random". `variety` and `joining` override its own."""
     name = str(hand)
     if isinstance(hand, str) and name.lower() in hand_names():
         name = name.lower()
         found = _shipped(name)
+    elif isinstance(hand, str) and name.lower() == RANDOM_HAND:
+        name, found = RANDOM_HAND, invent(_shipped(base_for(seed)), seed)
     elif Path(hand).is_file():
         found = load_hand(Path(hand))
     else:
-        raise BadInput(f"There is no hand {name!r}. Name a hand file, or one of {', '.join(hand_names())}.")
+        raise BadInput(f"There is no hand {name!r}. Name a hand file, or one of {', '.join(hand_names())}, random.")
     style = Style(**found.settings)
     for setting, value in (("variety", variety), ("joining", joining)):
         if value is not None:

@@ -64,7 +64,7 @@ def compose(
 
     height, slope = drift.seat(token)
     wander = _RULED_WANDER if ruled else 1.0
-    slope = wander * slope * np.minimum(1, 10 / (right - left))
+    slope = wander * slope * 10 / np.maximum(right - left, 10)
     height = wander * height - slope * (left + right) / 2
 
     def seated(points: Points, piece: Ints) -> Points:

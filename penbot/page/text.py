@@ -106,7 +106,8 @@ def _characters(source: str) -> tuple[str, tuple[str, ...], Sequence[int]]:
 
 
 def _boundaries(text: str) -> set[int]:
-    from uniseg.linebreak import line_break_boundaries  # Plain words don't need its tables.
+    # Imported here, since plain words don't need its tables.
+    from uniseg.linebreak import line_break_boundaries  # type: ignore[import-untyped]
 
     return set(line_break_boundaries(text))
 
