@@ -22,6 +22,7 @@ from penbot.grammar.flow import flow
 from penbot.grammar.fluency import move
 from penbot.grammar.forms import Forms
 from penbot.grammar.glyphs import Word, choose_glyphs
+from penbot.grammar.keyed import Keys
 from penbot.grammar.perceive import perceive
 from penbot.grammar.pressure import pressure_at
 from penbot.grammar.relations import broken
@@ -80,7 +81,7 @@ def _attempt(
     spacing = space(batch, forms, knots, style, keys)
     way = flow(batch, knots, spacing, style, keys)
     glyph = batch.glyph[way.source]
-    motion = move(way.knots, style.roundness, style.fluency, freedom[glyph])
+    motion = move(way.knots, style.roundness, style.fluency, freedom[glyph], _haste(batch, style, keys)[glyph])
     failed = np.zeros(len(attempt), np.bool_)
     breaches = broken(batch.relations, batch.taught, motion.point, motion.knot_samples[way.position])
     failed[run_index(batch.relation_starts)[breaches]] = True
@@ -113,3 +114,10 @@ def _attempt(
         own, edges = slice(*segment_starts[index : index + 2]), slice(*edge_starts[index : index + 2])
         inks[word] = WordInk(controls[own], opens[own], pressure[own], character[own], left[edges], right[edges])
     return inks, failed
+
+
+def _haste(batch: Batch, style: Style, keys: Keys) -> Floats:
+    """A word is begun with care and finished in a hurry, which blurs its last letters most."""
+    glyphs = batch.glyphs
+    hurry = 2 * style.dwindle * (glyphs.progress - 0.4) * glyphs.letter
+    return np.exp(hurry + 0.16 * style.variety * keyed.bell(keys, "haste", 1)[0])

@@ -51,10 +51,10 @@ class Motion:
         return np.stack([first, first + third * velocity[start], last - third * velocity[end], last], axis=1)
 
 
-def move(knots: Knots, roundness: float, fluency: float, freedom: Floats) -> Motion:
-    """`freedom`, from 0 to 1 at each knot, says how much of the smoothing applies there."""
+def move(knots: Knots, roundness: float, fluency: float, freedom: Floats, haste: Floats) -> Motion:
+    """At each knot, `freedom` from 0 to 1 says how much of the smoothing applies, and `haste` scales the speed."""
     curves = knots.curves(roundness)
-    elapsed = _elapsed(curves, knots)
+    elapsed = _elapsed(curves, knots) / haste[:, None]
     ticks = np.where(knots.closes, 1, np.maximum(np.rint(elapsed[:, -1] / TICK), 1)).astype(np.int64)
     knot_samples = starts_of(ticks)
     knot = run_index(knot_samples)

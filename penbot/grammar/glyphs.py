@@ -39,6 +39,8 @@ class Glyphs:
     word: Ints
     character: Ints  # Its first, counted through all the words.
     key: Keys
+    word_key: Keys
+    index: Ints  # Of its first character, within the word.
     symbol_hash: Ints
     lower_case: Flags
     letter: Flags
@@ -52,7 +54,8 @@ def choose_glyphs(words: Sequence[Word], writer: Writer) -> tuple[Glyphs, Forms]
     lengths = np.array([len(word.characters) for word in words])
     word_of = run_index(starts_of(lengths))
     word_keys = keyed.branch(keyed.root(writer.seed), [word.number for word in words])
-    keys = keyed.branch(word_keys[word_of], ranges(np.array([word.first for word in words]), lengths))
+    indices = ranges(np.array([word.first for word in words]), lengths)
+    keys = keyed.branch(word_keys[word_of], indices)
     draws = keyed.uniform(keys, "choice", _CHOICE_DRAWS).T.tolist()
     join_draws = keyed.uniform(keys, "join", 1)[0].tolist()
 
@@ -92,8 +95,8 @@ def choose_glyphs(words: Sequence[Word], writer: Writer) -> tuple[Glyphs, Forms]
     form_of, character, symbol_hash, lower_case, letter = map(np.array, zip(*rows, strict=True))
     word_of = word_of[character]
     progress = (character - starts_of(lengths)[word_of]) / np.maximum(lengths[word_of] - 1, 4)
-    glyphs = Glyphs(form_of, word_of, character, keys[character], symbol_hash, lower_case, letter, progress)
-    return glyphs, Forms.of(forms)
+    place = keys[character], word_keys[word_of], indices[character]
+    return Glyphs(form_of, word_of, character, *place, symbol_hash, lower_case, letter, progress), Forms.of(forms)
 
 
 def _small_capital(character: str, writer: Writer) -> tuple[str, float]:
@@ -120,4 +123,4 @@ def _traits(symbol: str) -> _Traits:
 
 def _join_chance(symbol: str, following: str, joining: float) -> float:
     """0 and 1 are kept. Between them, the awkward joins are the first to go."""
-    return joining ** (0.5 + 2 * (following in _OPENS_LEFTWARD) + 2 * (symbol in _CLOSES_LEFTWARD))
+    return joining ** (0.7 + 1.5 * (following in _OPENS_LEFTWARD) + 1.5 * (symbol in _CLOSES_LEFTWARD))

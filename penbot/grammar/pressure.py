@@ -13,7 +13,7 @@ def pressure_at(motion: Motion, ticks: Ints, airy: Flags, weight: Floats) -> Flo
     stroke = run_index(motion.stroke_starts)[ticks]
     since, until = ticks - motion.stroke_starts[stroke], motion.stroke_starts[stroke + 1] - 1 - ticks
     velocity = motion.velocity()[ticks] / TICK
-    pressed = 0.76 - 0.17 * np.clip(velocity.imag, -1, 1) - 0.1 * np.minimum(np.abs(velocity), 1) + 0.05 * weight
+    pressed = 0.76 - 0.17 * np.clip(velocity.imag, -1, 1) - 0.1 * np.minimum(np.abs(velocity), 1) + 0.025 * weight
     # A stroke that ends on its way down is set down; one that ends sideways or upwards is flicked off.
     last = motion.stroke_starts[stroke + 1] - 1
     ending = motion.point[last] - motion.point[np.maximum(last - 3, motion.stroke_starts[stroke])]

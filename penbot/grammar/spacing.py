@@ -20,8 +20,9 @@ from penbot.ink.arrays import Flags, Floats, Ints
 _BAND, _LOWEST, _BANDS = 0.2, -1.8, 28
 _X_HEIGHT_BANDS = slice(9, 14)
 _DEPTH = 0.25
-_CLEARANCE, _JOINED_CLEARANCE = 0.24, 0.18
+_CLEARANCE, _JOINED_CLEARANCE = 0.27, 0.2
 _GAP_SPREAD = 0.12
+_BETWEEN_CAPITALS = 1.25
 _FAR = 1e3
 
 
@@ -45,17 +46,19 @@ def space(batch: Batch, forms: Forms, knots: Knots, style: Style, keys: Keys) ->
 
     joined = forms.joined_on[glyphs.form[:-1]] & forms.joined_in[glyphs.form[1:]]
     spread = 2 * style.variety * _GAP_SPREAD * keyed.bell(keys[1:], "gap", 1)[0]
-    even = eye_right[:-1] - eye_left[1:] + np.where(joined, style.join_gap, style.letter_gap) * (1 + spread)
+    tall = ~(glyphs.lower_case[:-1] | glyphs.lower_case[1:]) & glyphs.letter[:-1] & glyphs.letter[1:]
+    roomier = np.where(tall, _BETWEEN_CAPITALS, 1)
+    even = eye_right[:-1] - eye_left[1:] + np.where(joined, style.join_gap, style.letter_gap * roomier) * (1 + spread)
 
     # A band also keeps its distance from the bands above and below it.
     reach = right.copy()
     np.maximum(reach[:, 1:], right[:, :-1] - 0.06, out=reach[:, 1:])
     np.maximum(reach[:, :-1], right[:, 1:] - 0.06, out=reach[:, :-1])
-    clear = (reach[:-1] - left[1:]).max(axis=1) + np.where(joined, _JOINED_CLEARANCE, _CLEARANCE)
+    clear = (reach[:-1] - left[1:]).max(axis=1) + np.where(joined, _JOINED_CLEARANCE, _CLEARANCE * roomier)
 
     exit_knot = np.maximum.reduceat(np.where(batch.late, 0, np.arange(len(batch.late))), batch.knot_starts[:-1])
     join = knots.point[batch.knot_starts[1:-1]] - knots.point[exit_knot[:-1]]
-    room = np.where(joined, 0.2 + 0.17 * np.abs(join.imag) - join.real, -_FAR)
+    room = np.where(joined, style.join_gap * (0.3 + 0.28 * np.abs(join.imag)) - join.real, -_FAR)
     advance = np.maximum.reduce([even, clear, room])
     # A narrow or low glyph doesn't shield its neighbours from each other, as in "T.V" or "f'l".
     over = (reach[:-2] - left[2:]).max(axis=1) + _JOINED_CLEARANCE - advance[:-1]

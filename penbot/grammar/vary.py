@@ -22,10 +22,10 @@ from penbot.ink.arrays import Flags, Floats, Ints, Points, ranges, run_index, st
 # Spreads at a variety of 0.5, in x-heights, radians or shares.
 _CHILD_SHIFT, _CHILD_TURN, _CHILD_STRETCH = 0.04, 0.05, 0.07
 _KNOT_WANDER, _HEADING_SWAY = 0.024, 0.06
-_WIDTH, _HEIGHT, _SHEAR, _TILT, _ASCENDER, _DESCENDER, _BASELINE = 0.09, 0.06, 0.055, 0.025, 0.11, 0.15, 0.03
-_WARP = 0.02
+_WIDTH, _HEIGHT, _SHEAR, _TILT, _ASCENDER, _DESCENDER, _BASELINE = 0.11, 0.07, 0.055, 0.025, 0.125, 0.16, 0.04
+_WARP = 0.023
 _WAVES = np.array([2.6 + 0.7j, -0.6 + 2.3j, 1.7 - 1.9j])  # Longer than a letter: they reshape it and add no tremor.
-_TALL_DAMPING = 0.6  # Capitals and digits are twice the size, and are written with more care.
+_TALL_DAMPING = 0.7  # Capitals and digits are twice the size, and are written with more care.
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,14 +132,19 @@ def _frame(
     glyphs, glyph = batch.glyphs, batch.glyph
     count = 7 + 4 * len(_WAVES)
     habit = keyed.bell(keyed.branch(keyed.root(int(style.identity)), glyphs.symbol_hash), "habit", count)
-    draws = keyed.bell(keys, "frame", count) * amount + habit * (style.quirks * freedom)
+    draws = keyed.bell(keys, "frame", count)
+    # Neighbours swell and lean together. Letters that differ independently look cut out and pasted.
+    phase, pace = keyed.uniform(glyphs.word_key, "swell", 2 * 7).reshape(2, 7, -1)
+    draws[:7] = 0.62 * draws[:7] + np.sin(2 * np.pi * phase + (0.5 + 0.7 * pace) * glyphs.index)
+    draws = draws * amount + habit * (style.quirks * freedom)
+    draws[[1, 2, 6]] -= 0.6 * habit[[1, 2, 6]] * (style.quirks * freedom)  # One writer's letters agree in these.
     small = glyphs.lower_case
     width, height, shear, tilt, ascender, descender, baseline = draws[:7] * np.where(small, 1, _TALL_DAMPING)
 
     size = np.where(small, 1, style.capitals) * (1 + style.dwindle * (0.4 - glyphs.progress) * glyphs.letter)
     across = (size * style.width * np.exp(_WIDTH * width) * np.exp(1j * _TILT * tilt))[glyph]
     up = (size * np.exp(_HEIGHT * height) * (1j + _SHEAR * shear))[glyph]
-    above = (small * (style.ascenders * np.exp(_ASCENDER * ascender) - 1))[glyph]
+    above = (small * (style.ascenders * np.exp(_ASCENDER * ascender - _HEIGHT * height) / size - 1))[glyph]
     below = (small * (style.descenders * np.exp(_DESCENDER * descender) - 1))[glyph]
 
     fineness = np.where(small, 1, _TALL_DAMPING)[glyph]

@@ -13,6 +13,7 @@ from penbot.page.lines import Line, after_gap
 from penbot.page.setup import Align
 
 _LEAST_WORD_GAP = 0.45  # Between the farthest reaches of two words.
+_OVERHANG = 0.3
 _RULED_WANDER = 0.3
 
 
@@ -60,6 +61,10 @@ def compose(
     left, right = lefts[character_starts[:-1]], np.array([ink.right[-1] for ink in inks]) * size
     least = np.minimum.reduceat(controls[:, ::3].real.ravel(), 2 * segment_starts[:-1])
     most = np.maximum.reduceat(controls[:, ::3].real.ravel(), 2 * segment_starts[:-1])
+    # A bar or an overhang closes a gap to the eye, where a descender doesn't.
+    upper = np.where(controls[:, ::3].imag > -0.3, controls[:, ::3].real, left[of_segment, None]).ravel()
+    left = np.minimum(left, np.minimum.reduceat(upper, 2 * segment_starts[:-1]) + _OVERHANG)
+    right = np.maximum(right, np.maximum.reduceat(upper, 2 * segment_starts[:-1]) - _OVERHANG)
     x = _origins(lines, spaces, np.stack([left, right, least, most], axis=1).tolist())
 
     height, slope = drift.seat(token)
@@ -82,7 +87,7 @@ def compose(
     )
     squeeze = np.minimum(1, width / (end - start + lead))
     spare = width - squeeze * (end - start + lead)
-    indent = drift.indent(numbers, numbers)
+    indent = drift.indent(numbers, numbers - np.maximum.accumulate(numbers * [line.indented for line in lines]))
     wanted = {"left": indent, "center": spare / 2, "right": spare - indent / 2}[align]
     offset = np.clip(wanted, 0, spare) + squeeze * (lead - start)
 

@@ -33,7 +33,7 @@ class Drift:
         return self._amount * keyed.bell(keyed.branch(keyed.root(self.writer.seed), numbers), name, 1)[0]
 
     def spaces(self, word: Floats) -> Floats:
-        looser = 0.13 * self._each("space", word) + 0.06 * self._field("spacing", word, 0, 25, 1)
+        looser = 0.11 * self._each("space", word) + 0.06 * self._field("spacing", word, 0, 25, 1)
         return self.writer.style.word_gap * np.exp(looser)
 
     def size(self, word: Floats, line: Floats, x: Floats) -> Floats:
@@ -54,12 +54,12 @@ class Drift:
         return slope * min(1, 70 / width) * (x - width / 2) + arch
 
     def indent(self, line: Floats, lines_down: Floats) -> Floats:
-        """A left margin creeps inwards down the page, and no two lines start quite alike."""
-        creep = self._amount * (0.45 + 0.9 * (1 - np.exp(-lines_down / 14)))
+        """A left margin creeps inwards down each paragraph, and no two lines start quite alike."""
+        creep = self._amount * (0.4 + 1.1 * (1 - np.exp(-lines_down / 7)))
         return np.maximum(creep + 0.25 * self._field("margin", line, 0, 9, 1) + 0.14 * self._each("start", line), 0)
 
     def pitch(self, line: Floats) -> Floats:
         return 1 + 0.02 * self._field("pitch", line, 0, 7, 1) + 0.012 * self._each("pitch", line)
 
     def pressure(self, line: Floats, x: Floats) -> Floats:
-        return 1 + 0.06 * self._field("pressure", line, x, 6, 45)
+        return 1 + 0.04 * self._field("pressure", line, x, 6, 45)
