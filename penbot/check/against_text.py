@@ -24,8 +24,8 @@ from penbot.read.transcribe import Transcript, skim, sweep_mm, transcribe
 
 _AUDITION_CHARACTERS = 40
 _HALF_JOINED = 0.6
-_MOST_TRIED = 2
-_CLOSE_SECOND = 1.3  # A writer who fits within this factor of the best is tried if the best one fails.
+_RETRIES = 2
+_CLOSE_SECOND = 1.2  # A writer who fits within this factor of the best is tried if the best one fails.
 
 
 def check_text(trace: Trace, expected_text: str, writers: Sequence[Writer]) -> Report:
@@ -43,18 +43,21 @@ def check_text(trace: Trace, expected_text: str, writers: Sequence[Writer]) -> R
     return min(reports, key=lambda report: len(report.faults))
 
 
-def _likeliest(trace: Trace, text: str, writers: Sequence[Writer]) -> list[Writer]:
-    """The writer whose letters best explain the opening of the capture, and any close second."""
+def _likeliest(trace: Trace, text: str, writers: Sequence[Writer]) -> Iterator[Writer]:
+    """The writer whose letters best explain the opening of the capture; then, if asked, any close second."""
     if not trace.stroke_count:
-        return [writers[0]]
+        yield writers[0]
+        return
     misfits = {writer: _misfit(trace, text, writer) for writer in writers}
     best = min(misfits, key=misfits.__getitem__)
+    yield best
+    most = _CLOSE_SECOND * misfits.pop(best)
     # The page may have been written with another `joining`. A half-joined writer has letters for any.
-    if abs(best.style.joining - _HALF_JOINED) > 0.25:
-        half_joined = replace(best, style=replace(best.style, joining=_HALF_JOINED))
-        misfits[half_joined] = _misfit(trace, text, half_joined)
-    ranked = sorted(misfits, key=misfits.__getitem__)
-    return [writer for writer in ranked[:_MOST_TRIED] if misfits[writer] <= _CLOSE_SECOND * misfits[ranked[0]]]
+    for writer in writers:
+        if abs(writer.style.joining - _HALF_JOINED) > 0.25:
+            half_joined = replace(writer, style=replace(writer.style, joining=_HALF_JOINED))
+            misfits[half_joined] = _misfit(trace, text, half_joined)
+    yield from (writer for writer in sorted(misfits, key=misfits.__getitem__)[:_RETRIES] if misfits[writer] < most)
 
 
 def _misfit(trace: Trace, text: str, writer: Writer) -> float:

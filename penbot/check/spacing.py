@@ -62,7 +62,7 @@ def _scales(neighbours: list[tuple[str, ...]], writer: Writer, slant: float) -> 
 
 
 def _gaps(glyphs: Glyphs, slant: float) -> Floats:
-    """From each character to the next, in x-heights. Ink that overhangs above or below counts for less."""
+    """From each character to the next, in x-heights, and 0 across a join. Overhanging ink counts for less."""
     points_mm, x_height_mm = glyphs.points_mm, glyphs.x_height_mm[:, None]
     rise_mm = glyphs.baseline_mm[:, None] - points_mm.imag
     outside_mm = np.maximum(0, np.abs(rise_mm - x_height_mm / 2) - x_height_mm / 2)
@@ -70,4 +70,4 @@ def _gaps(glyphs: Glyphs, slant: float) -> Floats:
     x_mm = points_mm.real - slant * rise_mm
     # A thin bar or tail that sticks out does not close a gap.
     left_mm, right_mm = np.quantile(x_mm + outside_mm, 0.2, axis=1), np.quantile(x_mm - outside_mm, 0.8, axis=1)
-    return (left_mm[1:] - right_mm[:-1]) / glyphs.x_height_mm[1:]
+    return np.where(glyphs.joins[:-1, 1], 0, (left_mm[1:] - right_mm[:-1]) / glyphs.x_height_mm[1:])

@@ -28,7 +28,8 @@ _OVERLAP = 0.2
 _CUT_SPACING = 2  # Points.
 _LEEWAY = 1.25  # Beyond the widest and the longest template.
 _MOST_CUTS = 32
-_MOST_MARKS = 4
+_BAR_PIECES = 4
+_MOST_MARKS = 10
 _CLEARANCE = 0.25  # Characters that are not joined keep about this far apart, or more.
 
 
@@ -160,17 +161,21 @@ def _marks(x: Floats, height: Floats, stroke_starts: Ints) -> tuple[Ints, Ints, 
     bar = (rise < _BAR_RISE) & (x[firsts] < right_before - 1.4 * _MARK_BACK) & (right < right_before + _OVERHANG)
     tittle = (counts <= 3) & (top > 1.1) & (middle < right_before)
     whole = bar | tittle | (middle < right_before - _MARK_BACK * np.where(rise > _MARK_HEIGHT, 2.5, 1))
-    half = np.where(whole & (np.abs(x[firsts + counts - 1] - x[firsts]) > _SHARED_BAR), counts // 2, 0)
 
     # A shared bar may run on into the next letter. Then only its part before the last stem is a mark.
     last_stem = np.append(-np.inf, np.minimum.reduceat(x, firsts)[:-1])
     past = np.flatnonzero(np.append(x > (last_stem - _MARK_BACK / 2)[run_index(stroke_starts)], True))
     head = past[np.searchsorted(past, firsts)] - firsts
-    runs_on = ~whole & (x[firsts] < last_stem - _MARK_BACK) & (head < np.minimum(counts, 2 * _SHARED_BAR / STEP))
-    half = np.where(runs_on, head, half)
+    runs_on = (
+        ~whole & (x[firsts] < last_stem - _MARK_BACK) & (head > 0) & (head < np.minimum(counts, 2 * _SHARED_BAR / STEP))
+    )
+    firsts, counts = firsts[whole | runs_on], np.where(whole, counts, head)[whole | runs_on]
 
-    first = np.append((firsts + half)[whole], firsts[half > 0])
-    count = np.append((counts - half)[whole], half[half > 0])
+    # A long bar comes in pieces, to be shared out among the letters that it crosses.
+    shares = np.where(np.abs(x[firsts + counts - 1] - x[firsts]) > _SHARED_BAR, np.minimum(counts, _BAR_PIECES), 1)
+    mark, share = np.repeat(np.arange(len(shares)), shares), ranges(np.zeros_like(shares), shares)
+    first, end = (firsts[mark] + counts[mark] * bound // shares[mark] for bound in (share, share + 1))
+    count = end - first
     place = (x[first] + x[first + count - 1]) / 2
     order = np.argsort(place)
     return first[order], count[order], place[order]

@@ -11,7 +11,7 @@ from penbot.read.cuts import Habits, Line
 from penbot.read.lattice import Lattice
 from penbot.read.preprocess import STEP, Glyphs, tidy
 
-_CHARACTER_COST = 0.1
+_CHARACTER_COST = 0.2
 _AWKWARD_COST = 0.6
 
 

@@ -14,7 +14,7 @@ from penbot.ink.trace import Trace
 
 TEXT = "Hello, world\nfifty little jugs"
 ASCII = " ".join(string.printable[first : min(first + 8, 94)] for first in range(0, 94, 8))
-every_hand = pytest.mark.parametrize("hand", hand_names())
+every_hand = pytest.mark.parametrize("hand", [*hand_names(), "random"])
 
 
 def found(report):
