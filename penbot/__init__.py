@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from penbot.job.model import Job
     from penbot.job.outputs import save
     from penbot.job.sending import Run, emulate, send, send_gcode
+    from penbot.job.specimen import list_hands, specimen
     from penbot.job.store import load_job
     from penbot.job.writing import write
     from penbot.machine.profile import load_profile, profile_names
@@ -36,6 +37,7 @@ __all__ = [
     "check_expected",
     "check_job",
     "emulate",
+    "list_hands",
     "load_capture",
     "load_job",
     "load_profile",
@@ -43,6 +45,7 @@ __all__ = [
     "save",
     "send",
     "send_gcode",
+    "specimen",
     "write",
 ]
 
@@ -52,6 +55,7 @@ _HOMES = {
     "job.model": ("Job",),
     "job.outputs": ("save",),
     "job.sending": ("Run", "emulate", "send", "send_gcode"),
+    "job.specimen": ("list_hands", "specimen"),
     "job.store": ("load_job",),
     "job.writing": ("write",),
     "machine.profile": ("load_profile", "profile_names"),

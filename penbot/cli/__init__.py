@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import penbot
-from penbot.cli import check, emulate, machines, send, write
+from penbot.cli import check, emulate, hands, machines, send, write
 from penbot.cli.messages import tell
 from penbot.cli.options import spread_groups
 
@@ -19,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for _command in write.write, send.send, check.check, emulate.emulate, machines.machines:
+for _command in write.write, send.send, check.check, emulate.emulate, hands.hands, machines.machines:
     app.command()(spread_groups(_command))
 
 _INTERRUPTED = 130

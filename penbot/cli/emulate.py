@@ -15,11 +15,12 @@ def emulate(
     rig: options.Rig = None,
     captures: options.Captures = None,
     paper: options.Paper = None,
+    landscape: options.Landscape = False,
     position: Annotated[options.Position, options.Group(options.sheet_position)],
 ) -> None:
     """Be a virtual machine for any sender, until Ctrl-C.
 
-    --paper, --origin and --rotate say where the captured sheet lies. Needs Linux or macOS.
+    --paper, --landscape, --origin and --rotate say where the captured sheet lies. Needs Linux or macOS.
     """
     from penbot.job.outputs import vet_outputs
 
@@ -29,7 +30,7 @@ def emulate(
         link,
         machine=machine,
         rig=rig,
-        page=options.page_setup(paper=paper),
+        page=options.page_setup(paper=paper, landscape=landscape),
         ready=lambda: results.say(f"Listening at {link}. Ctrl-C ends it."),
         **position,
     )

@@ -34,6 +34,8 @@ class Results:
         lifts = f"{job.pen_lifts} pen lift{'s' * (job.pen_lifts > 1)}"
         time = "" if job.duration_s is None else f", {clock_time(job.duration_s)} on {job.profile.name}"
         self.say(f"Seed {job.seed}: {pages}, {lifts}{time}.")
+        if job.shrunk and job.size_mm:
+            self.say(f"Shrunk to fit: the size is {job.size_mm:g} mm.")
         if job.motion is None:
             self.say(f"It can't be plotted as it lies. {job.misfit}")
         elif laying := how_to_lay(job):

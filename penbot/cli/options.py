@@ -15,7 +15,7 @@ from typing import Annotated, Any, TypedDict
 from typer import Option
 
 import penbot
-from penbot.page.units import parse_length_mm
+from penbot.page.units import parse_length_mm, parse_lengths_mm, parse_multiple
 
 
 @dataclass(frozen=True)
@@ -54,15 +54,44 @@ def length_mm(text: str | None) -> float | None:
 Paper = Annotated[
     str | None, Option("--paper", metavar="SHEET", help="A name such as a5, or a size such as 220x110mm.")
 ]
+Landscape = Annotated[bool, Option("--landscape", help="Write along the sheet's longer side.")]
 
 
 def page_setup(
     size: Annotated[str | None, Option(metavar="LENGTH", help="The x-height. A bare number is millimetres.")] = None,
     paper: Paper = None,
-    margin: Annotated[str | None, Option(metavar="LENGTH", help="The space kept clear at every edge.")] = None,
+    landscape: Landscape = False,
+    margin: Annotated[
+        str | None,
+        Option(metavar="LENGTHS", help="Kept clear: ALL, or TOP_AND_BOTTOM,SIDES, or TOP,RIGHT,BOTTOM,LEFT."),
+    ] = None,
+    align: Annotated[str | None, Option(metavar="left|center|right", help="Where each line lies.")] = None,
+    valign: Annotated[str | None, Option(metavar="top|middle|bottom", help="Where the text lies on a sheet.")] = None,
+    line_spacing: Annotated[
+        str | None, Option(metavar="LENGTH|1.5x", help="Between baselines: a length, or a multiple of the hand's own.")
+    ] = None,
+    ruled: Annotated[
+        str | None, Option(metavar="LENGTH", help="Write on rules that are printed this far apart.")
+    ] = None,
+    first_rule: Annotated[
+        str | None, Option(metavar="LENGTH", help="From the top edge of the sheet to its first rule.")
+    ] = None,
+    fit: Annotated[bool, Option("--fit", help="Shrink the writing until the text fits on one sheet.")] = False,
 ) -> "penbot.PageSetup":
-    given: dict[str, Any] = {"size_mm": length_mm(size), "paper": paper, "margin_mm": length_mm(margin)}
-    return penbot.PageSetup(**{name: value for name, value in given.items() if value is not None})
+    times = parse_multiple(line_spacing or "")
+    given: dict[str, Any] = {
+        "size_mm": length_mm(size),
+        "paper": paper,
+        "margin_mm": None if margin is None else parse_lengths_mm(margin),
+        "align": align,
+        "valign": valign,
+        "line_spacing_mm": length_mm(line_spacing) if times is None else None,
+        "line_spacing_times": times,
+        "ruled_mm": length_mm(ruled),
+        "first_rule_mm": length_mm(first_rule),
+    }
+    settings = {name: value for name, value in given.items() if value is not None}
+    return penbot.PageSetup(landscape=landscape, fit=fit, **settings)
 
 
 class Position(TypedDict):
@@ -88,7 +117,8 @@ def sheet_position(
     return Position(origin_mm=(x_mm, y_mm), rotate_deg=rotate)
 
 
-Hand = Annotated[str | None, Option(metavar="NAME|FILE", help="Who writes: a shipped hand or a hand file.")]
+Hand = Annotated[str | None, Option(metavar="NAME|FILE", help="Who writes: see penbot hands. Or a hand file.")]
+Seed = Annotated[int | None, Option(metavar="N", help="The same seed gives the same ink.")]
 Machine = Annotated[
     str | None, Option(metavar="NAME|FILE", help="The machine's profile. For files and sim, grbl unless named.")
 ]

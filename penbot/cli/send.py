@@ -18,20 +18,22 @@ def send(
     captures: options.Captures = None,
     check: options.Check = False,
     paper: options.Paper = None,
+    landscape: options.Landscape = False,
     position: Annotated[options.Position, options.Group(options.sheet_position)],
     as_json: options.Json = False,
 ) -> None:
     """Run a stored job or a G-code file.
 
-    A file is never moved or scaled. For G-code, --paper, --origin and --rotate say where the captured sheet lies.
+    A file is never moved or scaled. For G-code, --paper, --landscape, --origin and --rotate say where
+    the captured sheet lies.
     """
     from penbot.job.outputs import vet_outputs
 
     captures, results = captures or [], Results(as_json)
-    if (paper, *position.values()) != (None, None, None) and (_is_job(file) or not captures):
+    if (paper, landscape, *position.values()) != (None, False, None, None) and (_is_job(file) or not captures):
         raise penbot.BadInput(
-            "send never moves the ink: --paper, --origin and --rotate only lay the sheet for a --capture of G-code. "
-            "Drop them, or give them to penbot write."
+            "send never moves the ink: --paper, --landscape, --origin and --rotate only lay the sheet for a --capture "
+            "of G-code. Drop them, or give them to penbot write."
         )
     if _is_job(file):
         job = penbot.load_job(file)
@@ -53,7 +55,7 @@ def send(
             )
         refuse_blind_capture(port, captures)
         vet_outputs([], captures, 1, [file])
-        page = options.page_setup(paper=paper)
+        page = options.page_setup(paper=paper, landscape=landscape)
         with progress_bar(1) as progress:
             run = penbot.send_gcode(file, port, machine=machine, rig=rig, progress=progress, page=page, **position)
         results.figures |= {"pages": 1, "duration_s": round(run.duration_s, 2)}

@@ -22,7 +22,7 @@ def write(
     hand: options.Hand = None,
     variety: Annotated[float | None, Option(metavar="0..1", help="How much repeats of a letter differ.")] = None,
     joining: Annotated[float | None, Option(metavar="0..1", help="The chance that nearby strokes are linked.")] = None,
-    seed: Annotated[int | None, Option(metavar="N", help="The same seed gives the same ink.")] = None,
+    seed: options.Seed = None,
     page: Annotated["penbot.PageSetup", options.Group(options.page_setup)],
     pen_width: Annotated[str | None, Option(metavar="LENGTH", help="The line that the pen leaves.")] = None,
     machine: options.Machine = None,

@@ -39,14 +39,13 @@ class Findings(Report):
 
 
 def check_job(capture: Capture, job: Job, *, hand: str | Path | None = None) -> Findings:
-    """Is each character where the job put it, and readable? `hand` stands in for a hand file that has moved."""
+    """Is each character where the job put it, and readable? `hand` is read for in place of the job's own."""
     if len(capture.pages) != len(job.pages):
         raise BadInput(
             f"The capture has {len(capture.pages)} page(s) and the job has {len(job.pages)}. "
             "Give the capture of every page, in order."
         )
-    choice = job.hand
-    writer = find_writer(hand or choice.name, seed=choice.seed, variety=choice.variety, joining=choice.joining)
+    writer = job.hand.writer(hand)
     reports = [check_drawing(trace, page, writer) for trace, page in zip(capture.traces, job.pages, strict=True)]
     characters: list[str] = []
     faults: list[Fault] = []

@@ -6,22 +6,13 @@ from typing import Any
 from penbot.errors import BadInput
 from penbot.firmware.program import Program
 from penbot.ink.drawing import Drawing
+from penbot.job.hand import HandChoice
 from penbot.machine.profile import Profile
 from penbot.motion.placement import Placement
 
 SIM_PORT = "sim"
 DEFAULT_PEN_WIDTH_MM = 0.35
 PEN_WIDTHS_MM = (0.01, 5.0)
-
-
-@dataclass(frozen=True)
-class HandChoice:
-    """Who wrote. A setting that is None was left as the hand has it."""
-
-    name: str  # A hand's name, or the absolute path of its file.
-    seed: int
-    variety: float | None = None
-    joining: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +32,8 @@ class Job:
     machine_named: bool  # False if the profile is only the default, which a real port never gets.
     motion: Motion | None  # None if the ink does not fit the machine, which pictures and ink files don't need.
     misfit: str = ""  # Why it does not fit.
+    size_mm: float | None = None  # The x-height that was used. A stored job need not say.
+    shrunk: bool = False  # The size is less than was asked for, so that the text fits.
 
     @property
     def seed(self) -> int:
@@ -76,6 +69,8 @@ class Job:
             "seed": self.seed,
             "hand": self.hand.name,
             "pages": len(self.pages),
+            "size_mm": self.size_mm and round(self.size_mm, 3),
+            "shrunk": self.shrunk,
             "machine": self.profile.name,
             "rotate_deg": self.motion.placement.rotate_deg if self.motion else None,
             "duration_s": duration_s and round(duration_s, 2),

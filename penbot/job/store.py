@@ -1,4 +1,4 @@
-"""The `.penbot` file: a ZIP of `job.json`, and for each page its program and its arrays.
+"""The `.penbot` file: a ZIP of `job.json`, the hand, and for each page its program and its arrays.
 
 Arrays are bare little-endian numbers, so loading one runs nothing and needs no more memory than its size.
 docs/formats.md describes the layout. Every later release must go on reading format 1.
@@ -19,13 +19,15 @@ from penbot.errors import BadInput
 from penbot.files import read_bytes
 from penbot.firmware.program import NO_STROKE, Program
 from penbot.ink.drawing import NO_CHARACTER, Drawing, Lettering, Sheet
-from penbot.job.model import PEN_WIDTHS_MM, HandChoice, Job, Motion
+from penbot.job.hand import HandChoice
+from penbot.job.model import PEN_WIDTHS_MM, Job, Motion
 from penbot.machine.profile import Profile
 from penbot.motion.placement import Placement
 
 FORMAT = 1
 MAX_JOB_BYTES = 500_000_000  # Packed or unpacked.
 _FARTHEST_MM = 100_000
+_MOST_HAND_FILES = 100
 
 _Length = Annotated[float, Field(gt=0, le=_FARTHEST_MM)]
 
@@ -43,6 +45,9 @@ class _Hand(_Record):
     seed: int
     variety: float | None
     joining: float | None
+    files: int = Field(default=0, ge=0, le=_MOST_HAND_FILES)
+    style: dict[str, float] = {}
+    preferences: dict[str, Annotated[float, Field(ge=0, le=1e6)]] = {}
 
 
 class _Page(_Record):
@@ -57,6 +62,8 @@ class _Manifest(_Record):
     format: Literal[1]
     text: str
     hand: _Hand
+    size_mm: _Length | None = None
+    shrunk: bool = False
     pen_width_mm: float = Field(ge=PEN_WIDTHS_MM[0], le=PEN_WIDTHS_MM[1])
     profile: Profile
     machine_named: bool
@@ -74,7 +81,7 @@ _PROGRAM = {"stroke": "<i8"}
 
 def format_job(job: Job) -> bytes:
     motion = job.require_motion()
-    members: dict[str, bytes] = {}
+    members = {f"hand/{number}.hand": text.encode() for number, text in enumerate(job.hand.files, 1)}
     pages = []
     for number, (drawing, program) in enumerate(zip(job.pages, motion.programs, strict=True), 1):
         characters = drawing.lettering.characters
@@ -85,7 +92,9 @@ def format_job(job: Job) -> bytes:
     manifest = _Manifest(
         format=1,
         text=job.text,
-        hand=_Hand(**asdict(job.hand)),
+        hand=_Hand.model_validate(asdict(job.hand) | {"files": len(job.hand.files)}),
+        size_mm=job.size_mm,
+        shrunk=job.shrunk,
         pen_width_mm=job.pen_width_mm,
         profile=job.profile,
         machine_named=job.machine_named,
@@ -132,14 +141,17 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Job:
     drawings = tuple(_drawing(archive, number, page) for number, page in enumerate(manifest.pages, 1))
     programs = tuple(_program(archive, number, page) for number, page in enumerate(manifest.pages, 1))
     placement = Placement(drawings[0].sheet, manifest.origin_mm, manifest.rotate_deg)
+    files = tuple(_member(archive, f"hand/{number + 1}.hand").decode() for number in range(manifest.hand.files))
     return Job(
         manifest.text,
-        HandChoice(**manifest.hand.model_dump()),
+        HandChoice(**manifest.hand.model_dump(exclude={"files"}), files=files),
         drawings,
         manifest.pen_width_mm,
         manifest.profile,
         manifest.machine_named,
         Motion(placement, programs, manifest.travel_mm),
+        size_mm=manifest.size_mm,
+        shrunk=manifest.shrunk,
     )
 
 

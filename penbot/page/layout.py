@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from penbot.grammar.derive import derive
 from penbot.grammar.glyphs import Word
 from penbot.grammar.writer import Writer
 from penbot.ink.arrays import Floats, Ints, Points, run_index
-from penbot.ink.drawing import Drawing, Lettering
+from penbot.ink.drawing import Drawing, Lettering, Sheet
 from penbot.page.compose import Composed, compose
 from penbot.page.drift import Drift
 from penbot.page.lines import break_lines
@@ -19,10 +20,10 @@ from penbot.page.stack import stack
 from penbot.page.text import read_paragraphs
 
 LEAST_FITTED_MM = 1.2  # Below this, an ordinary pen fills the loops.
-_PEN_REACH_MM = 0.3  # The ink is wider than its centre-line.
+_PEN_REACH = 0.65  # From the centre-line, in pen widths: a pen that is pressed spreads.
+_LEAST_PEN_REACH_MM = 0.3  # So that all ordinary pens get the same layout.
 _LINE_RESERVE = 1.5  # In x-heights, for the slant and the drifting margin.
 _LEAST_SQUEEZE = 0.7
-_FIT_STEPS = 7
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,35 +35,50 @@ class _Arrangement:
     tidy: bool  # No word was forced apart, and no sheet overflowed.
 
 
+class Layout(NamedTuple):
+    pages: list[Drawing]
+    size_mm: float  # Less than was asked for, if the text was shrunk to fit.
+
+
 def lay_out(text: str, writer: Writer, setup: PageSetup | None = None) -> list[Drawing]:
-    setup = setup or PageSetup()
-    manuscript = _Manuscript(text, writer, setup)
+    """The sheets, for an ordinary pen."""
+    return lay_out_for_pen(text, writer, setup or PageSetup(), 0).pages
+
+
+def lay_out_for_pen(text: str, writer: Writer, setup: PageSetup, pen_width_mm: float) -> Layout:
+    reach_mm = max(_PEN_REACH * pen_width_mm, _LEAST_PEN_REACH_MM)
+    area = Area(*(np.array(setup.area) + reach_mm * np.array([1, 1, -1, -1])).tolist())
+    if area.left_mm >= area.right_mm or area.top_mm >= area.bottom_mm:
+        raise BadInput(f"The margins leave no room for a pen of {pen_width_mm:g} mm. Use smaller ones, or a finer pen.")
+    manuscript = _Manuscript(text, writer, setup, area)
     arrangement = manuscript.arrange(setup.x_height_mm)
     if setup.fit and not (arrangement and arrangement.tidy):
         arrangement = manuscript.shrink()
     if arrangement is None:
         raise BadInput(
             f"Letters of {setup.x_height_mm:g} mm don't fit inside the margins of {setup.paper} paper. "
-            "Use a smaller size or margin, or shrink the text to fit."
+            + ("Check where the rules lie, or use" if setup.ruled_mm else "Use")
+            + " a smaller size or margin, or shrink the text with --fit."
         )
     line_starts = np.append(np.flatnonzero(np.diff(arrangement.sheet, prepend=-1)), len(arrangement.sheet))
-    return [_drawing(arrangement, first, end, setup, manuscript.area) for first, end in pairwise(line_starts)]
+    sheet = setup.sheet
+    pages = [_drawing(arrangement, first, end, sheet, area) for first, end in pairwise(line_starts)]
+    return Layout(pages, arrangement.size_mm)
 
 
 class _Manuscript:
     """The words, derived once. They keep their shapes at every size."""
 
-    def __init__(self, text: str, writer: Writer, setup: PageSetup) -> None:
-        self._writer, self._setup, self._drift = writer, setup, Drift(writer)
+    def __init__(self, text: str, writer: Writer, setup: PageSetup, area: Area) -> None:
+        self._writer, self._setup, self._area, self._drift = writer, setup, area, Drift(writer)
         self._paragraphs = read_paragraphs(text, writer.can_write, writer.name)
         tokens = [token for paragraph in self._paragraphs for token in paragraph.tokens]
         self._inks = derive([Word(token.characters, token.number) for token in tokens], writer)
         self._spaces = self._drift.spaces(np.arange(len(tokens), dtype=np.float64)).tolist()
-        self.area = Area(*(np.array(setup.area) + _PEN_REACH_MM * np.array([1, 1, -1, -1])).tolist())
 
     def arrange(self, size_mm: float) -> _Arrangement | None:
         """None if at this size some character fits on no sheet."""
-        setup, width = self._setup, (self.area.right_mm - self.area.left_mm) / size_mm
+        setup, width = self._setup, (self._area.right_mm - self._area.left_mm) / size_mm
         lines = break_lines(self._paragraphs, self._inks, self._spaces, max(width - _LINE_RESERVE, width * 0.8))
         written = [line for line in lines if line.pieces]
         pieces = [piece for line in written for piece in line.pieces]
@@ -70,7 +86,7 @@ class _Manuscript:
         halves = iter(derive([piece.word for piece in pieces if not piece.is_whole], self._writer))
         inks = [self._inks[piece.token.number] if piece.is_whole else next(halves) for piece in pieces]
         composed = compose(written, inks, self._spaces, self._drift, width, setup.align, setup.ruled_mm is not None)
-        stacked = stack(lines, composed, self._drift, setup, self.area, size_mm)
+        stacked = stack(lines, composed, self._drift, setup, self._area, size_mm)
         if stacked is None or composed.squeeze.min() < _LEAST_SQUEEZE:
             return None
         asked_sheets = np.cumsum([line.new_page for line in lines])[[bool(line.pieces) for line in lines]]
@@ -85,14 +101,14 @@ class _Manuscript:
                 f"The text doesn't fit on {self._setup.paper} paper even with letters of "
                 f"{min(LEAST_FITTED_MM, too_large_mm):g} mm. Shorten it, or use a larger sheet or smaller margins."
             )
-        for _ in range(_FIT_STEPS):
-            size_mm = (best.size_mm * too_large_mm) ** 0.5
+        # Sizes are whole hundredths of a millimetre, so the one reported can be asked for again.
+        while best.size_mm < (size_mm := round((best.size_mm * too_large_mm) ** 0.5, 2)) < too_large_mm:
             tried = self.arrange(size_mm)
             best, too_large_mm = (tried, too_large_mm) if tried and tried.tidy else (best, size_mm)
         return best
 
 
-def _drawing(arrangement: _Arrangement, first: int, end: int, setup: PageSetup, area: Area) -> Drawing:
+def _drawing(arrangement: _Arrangement, first: int, end: int, sheet: Sheet, area: Area) -> Drawing:
     composed, baseline_mm = arrangement.composed, arrangement.baseline_mm[first:end]
     segment_starts, character_starts = (
         composed.segment_starts[first : end + 1],
@@ -106,7 +122,7 @@ def _drawing(arrangement: _Arrangement, first: int, end: int, setup: PageSetup, 
 
     stroke_starts = np.flatnonzero(np.append(composed.opens[segments], True))
     return Drawing(
-        setup.sheet,
+        sheet,
         on_sheet(composed.controls[segments], run_index(segment_starts)[:, None]),
         stroke_starts,
         composed.pressure[segments],

@@ -1,6 +1,5 @@
 """Breaks paragraphs into lines, where Unicode allows it. Lengths are x-heights."""
 
-import math
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,9 +7,9 @@ from typing import NamedTuple
 
 from penbot.grammar.derive import WordInk
 from penbot.grammar.glyphs import Word
+from penbot.page.tabs import set_tab_stops
 from penbot.page.text import Paragraph, Token
 
-_TAB_STOP = 7.0
 _HYPHEN_WIDTH = 1.2
 _CRAMMING = 1.2  # A word this much too long for a line of its own is crammed in, not broken.
 
@@ -44,7 +43,7 @@ class Line:
 def after_gap(x: float, token: Token, space: float) -> float:
     tabs, spaces = token.gap
     if tabs:
-        x = (math.floor((x + space / 2) / _TAB_STOP) + tabs) * _TAB_STOP
+        x = max(token.tab_stop, x + 2 * space)
     return x + spaces * space
 
 
@@ -52,7 +51,8 @@ def break_lines(
     paragraphs: Sequence[Paragraph], inks: Sequence[WordInk], spaces: Sequence[float], width: float
 ) -> list[Line]:
     """`inks` and `spaces` hold each whole token's ink, and the width of a space before it."""
-    return [line for paragraph in paragraphs for line in _break(paragraph, inks, spaces, width)]
+    tabulated = set_tab_stops(paragraphs, inks, spaces, width)
+    return [line for paragraph in tabulated for line in _break(paragraph, inks, spaces, width)]
 
 
 def _break(paragraph: Paragraph, inks: Sequence[WordInk], spaces: Sequence[float], width: float) -> Iterator[Line]:
@@ -69,7 +69,9 @@ def _break(paragraph: Paragraph, inks: Sequence[WordInk], spaces: Sequence[float
             if pieces:
                 x = after_gap(x, token, spaces[token.number])
             elif opening:
-                x = min(after_gap(x, token, spaces[token.number]), width * 0.75)
+                # An indent gives way before a word is broken for it.
+                room = max(width - float(ink.right[-1] - ink.left[0]) - 1e-6, 0)
+                x = min(after_gap(x, token, spaces[token.number]), width * 0.75, room)
             pieces.append(Piece(token, start, len(token.characters), x))
             x, start = x + float(ink.right[-1] - ink.left[start]), 0
             if x > width:

@@ -30,30 +30,28 @@ class PageSetup:
     """`None` leaves a choice to penbot. docs/pages.md describes each field."""
 
     paper: str = "a4"
-    margin_mm: float | tuple[float, ...] | None = (
-        None  # As in CSS: all; or upright, across; or top, right, bottom, left.
-    )
+    margin_mm: float | tuple[float, ...] | None = None  # One, two or four, in the order of CSS.
     size_mm: float | None = None
     landscape: bool = False
     align: Align = "left"
     valign: VerticalAlign = "top"
     line_spacing_mm: float | None = None
+    line_spacing_times: float | None = None  # Of the spacing that the writer would choose.
     ruled_mm: float | None = None
     first_rule_mm: float | None = None
     fit: bool = False
 
     def __post_init__(self) -> None:
-        for name, value, choices in (
-            ("alignment", self.align, Align),
-            ("vertical alignment", self.valign, VerticalAlign),
-        ):
-            if value not in get_args(choices):
-                raise BadInput(f"There is no {name} {value!r}. Choose one of {', '.join(get_args(choices))}.")
+        object.__setattr__(self, "align", _alignment("alignment", self.align, get_args(Align)))
+        object.__setattr__(self, "valign", _alignment("vertical alignment", self.valign, get_args(VerticalAlign)))
         height_mm = self._paper_mm[1]
         _check_range("size", self.size_mm, 0.5, 500)
         _check_range("distance between the rules", self.ruled_mm, 2, height_mm)
         _check_range("first rule", self.first_rule_mm, 0, height_mm)
         _check_range("line spacing", self.line_spacing_mm, _LEAST_PITCH * self.x_height_mm, 5000)
+        _check_range("line spacing", self.line_spacing_times, 0.5, 20, unit="x")
+        if self.line_spacing_mm is not None and self.line_spacing_times is not None:
+            raise BadInput("The line spacing is given as a length and as a multiple. Give only one.")
         if self.first_rule_mm is not None and self.ruled_mm is None:
             raise BadInput("A first rule needs ruled paper. Give the distance between the rules too.")
         area = self.area
@@ -94,6 +92,13 @@ class PageSetup:
         return (max(sides_mm), min(sides_mm)) if self.landscape else sides_mm
 
 
-def _check_range(name: str, value_mm: float | None, lowest_mm: float, highest_mm: float) -> None:
-    if value_mm is not None and not lowest_mm <= value_mm <= highest_mm:
-        raise BadInput(f"The {name} is {value_mm:g} mm, but it must lie between {lowest_mm:g} and {highest_mm:g} mm.")
+def _alignment(name: str, given: str, choices: tuple[str, ...]) -> str:
+    word = choices[1] if given.lower() in ("center", "centre", "middle") else given.lower()
+    if word not in choices:
+        raise BadInput(f"There is no {name} {given!r}. Choose one of {', '.join(choices)}.")
+    return word
+
+
+def _check_range(name: str, value: float | None, lowest: float, highest: float, unit: str = " mm") -> None:
+    if value is not None and not lowest <= value <= highest:
+        raise BadInput(f"The {name} is {value:g}{unit}, but it must lie between {lowest:g} and {highest:g}{unit}.")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from penbot.ink.arrays import Floats, Ints, run_index
+from penbot.ink.arrays import Floats, Ints, run_index, starts_of
 from penbot.page.compose import Composed
 from penbot.page.drift import Drift
 from penbot.page.lines import Line
@@ -47,7 +47,7 @@ def stack(
     for line in lines:
         blanks, turn = (0, True) if line.new_page else (blanks, turn)
         if not line.pieces:
-            blanks += 1
+            blanks += not line.new_page  # A form feed on a line of its own leaves no blank line.
             continue
         row, skipped_mm = len(sheets), blanks * blank * pitch_mm
         baseline_mm, sheet = None, sheets[-1] if sheets else -1
@@ -75,19 +75,26 @@ def stack(
 
 def _pitch_mm(setup: PageSetup, drift: Drift, size_mm: float) -> float:
     asked_mm = setup.line_spacing_mm and setup.line_spacing_mm * size_mm / setup.x_height_mm
+    times = setup.line_spacing_times or 1
     if setup.ruled_mm is None:
-        return asked_mm or drift.writer.style.line_pitch * size_mm
-    rules = round(asked_mm / setup.ruled_mm) if asked_mm else math.ceil(_LEAST_RULED_PITCH * size_mm / setup.ruled_mm)
-    return max(rules, 1) * setup.ruled_mm
+        return asked_mm or times * drift.writer.style.line_pitch * size_mm
+    rules = asked_mm / setup.ruled_mm if asked_mm else times * math.ceil(_LEAST_RULED_PITCH * size_mm / setup.ruled_mm)
+    return max(math.floor(rules + 0.5), 1) * setup.ruled_mm
 
 
 def _least_steps(composed: Composed) -> Floats:
     """For each line, how far below the last its baseline must lie for the two not to touch."""
-    column = (np.maximum(composed.outline.real, 0) / _COLUMN).astype(np.int64) + 1
-    shape = len(composed.segment_starts) - 1, column.max() + 2
-    cell = (run_index(composed.segment_starts)[:, None] * shape[1] + column).ravel()
-    top, bottom = np.full(shape, -np.inf), np.full(shape, np.inf)
-    np.maximum.at(top.ravel(), cell, composed.outline.imag.ravel())
-    np.minimum.at(bottom.ravel(), cell, composed.outline.imag.ravel())
-    hanging = np.minimum.reduce([bottom[:-1, :-2], bottom[:-1, 1:-1], bottom[:-1, 2:]])
-    return np.append(0, (top[1:, 1:-1] - hanging).max(axis=1) + _CLEARANCE)
+    points, starts = composed.outline.ravel(), composed.outline.shape[1] * composed.segment_starts
+    line, column = run_index(starts), (points.real // _COLUMN).astype(np.int64)
+    # Each line has cells only where it has ink, and a spare one at each end, so a wide sheet costs nothing.
+    first = np.minimum.reduceat(column, starts[:-1]) - 1
+    counts = np.maximum.reduceat(column, starts[:-1]) + 2 - first
+    cell_starts = starts_of(counts)
+    bottom = np.full(cell_starts[-1], np.inf)
+    np.minimum.at(bottom, cell_starts[line] + column - first[line], points.imag)
+    hanging = np.minimum.reduce([np.roll(bottom, 1), bottom, np.roll(bottom, -1)])
+    above = np.maximum(line - 1, 0)
+    place = column - first[above]
+    under = (line > 0) & (place >= 0) & (place < counts[above])
+    reach = np.where(under, points.imag - hanging[(cell_starts[above] + place) * under], -np.inf)
+    return np.maximum.reduceat(reach, starts[:-1]) + _CLEARANCE

@@ -12,7 +12,7 @@ MOST_CHARACTERS = 500_000
 _MOST_PLACES_LISTED = 5
 _LINE_END = re.compile("\r\n|[\n\r\v\x85\u2028\u2029]")
 _WORD = re.compile(r"(\s*)(\S+)")
-_SOFT_HYPHEN = "\xad"
+_SOFT_HYPHEN, _LAST_LATIN = "\xad", "\u024f"
 _UNSEEN = re.compile("[\u034f\ufe00-\ufe0f]")  # Marks that only choose a glyph. Format characters are unseen too.
 _TYPE_LIGATURES = re.compile("[\ufb00-\ufb06]")  # Left in text that was copied from a PDF.
 _SPACE_WIDTHS = {"\u2009": 0.5, "\u200a": 0.3, "\u202f": 0.5, "\u2006": 0.5, "\u2003": 2.0, "\u3000": 2.0}
@@ -27,6 +27,7 @@ class Token:
     before: str
     source: str  # As typed, with the marks that allow or forbid breaks.
     offsets: Sequence[int]  # Of each character in the source.
+    tab_stop: float = 0.0  # Where its column starts, in x-heights.
 
     @cached_property
     def gap(self) -> tuple[int, float]:
@@ -37,7 +38,7 @@ class Token:
     @cached_property
     def inner_breaks(self) -> list[int]:
         """The characters that may start a line."""
-        if self.source.isascii() and self.source.rstrip(".,;:!?").isalnum():
+        if max(self.source) <= _LAST_LATIN and self.source.rstrip(".,;:!?").isalnum():
             return []
         boundaries = _boundaries(self.source)
         return [index for index, offset in enumerate(self.offsets) if index and offset in boundaries]
@@ -48,7 +49,7 @@ class Token:
     def may_start_line(self, previous: "Token") -> bool:
         if self.before == " " and self.source[0].isalpha() and previous.source.rstrip(".,;:!?")[-1:].isalnum():
             return True
-        head = previous.source[-8:] + self.before
+        head = previous.source[-8:] + self.before[-8:]
         return len(head) + self.offsets[0] in _boundaries(head + self.source[: self.offsets[0] + 8])
 
 
@@ -62,14 +63,16 @@ def read_paragraphs(text: str, can_write: Callable[[str], bool], hand: str) -> l
     if len(text) > MOST_CHARACTERS:
         raise BadInput(f"The text has {len(text):,} characters, over the limit of {MOST_CHARACTERS:,}. Split it up.")
     can_write = cache(can_write)
+    if not can_write("-"):
+        text = text.replace(_SOFT_HYPHEN, "")
     paragraphs: list[Paragraph] = []
     unwritable: dict[str, list[str]] = {}
     number = 0
     for line_number, line in enumerate(_LINE_END.split(text), 1):
-        column = 1
+        column = 0
         for page, part in enumerate(line.split("\f")):
             paragraphs.append(Paragraph(new_page=page > 0))
-            before = ""
+            before, column = "", column + 1
             for spaces, source in _WORD.findall(part.rstrip()):
                 before, column = before + spaces, column + len(spaces)
                 source, characters, offsets = _characters(source)
@@ -107,7 +110,7 @@ def _characters(source: str) -> tuple[str, tuple[str, ...], Sequence[int]]:
 
 def _boundaries(text: str) -> set[int]:
     # Imported here, since plain words don't need its tables.
-    from uniseg.linebreak import line_break_boundaries  # type: ignore[import-untyped]
+    from uniseg.linebreak import line_break_boundaries
 
     return set(line_break_boundaries(text))
 

@@ -5,13 +5,25 @@ import re
 from penbot.errors import BadInput
 
 _MM_PER_UNIT = {"mm": 1.0, "cm": 10.0, "in": 25.4, '"': 25.4, "pt": 25.4 / 72}
-_LENGTH = re.compile(r'([-+]?(?:\d{1,9}\.?\d*|\.\d+))\s*(mm|cm|in|"|pt)?')
+_NUMBER = r"[-+]?(?:\d{1,9}\.?\d*|\.\d+)"
+_LENGTH = re.compile(rf'({_NUMBER})\s*(mm|cm|in|"|pt)?')
 
 
 def parse_length_mm(text: str, bare_unit: str = "mm") -> float:
     if not (found := _LENGTH.fullmatch(text.strip().lower())):
         raise BadInput(f"{text!r} is not a length. Write it as 2.5, 2.5mm, 1cm, 0.5in or 12pt.")
     return float(found[1]) * _MM_PER_UNIT[found[2] or bare_unit]
+
+
+def parse_lengths_mm(text: str) -> tuple[float, ...]:
+    """Lengths with commas or spaces between them."""
+    return tuple(map(parse_length_mm, re.split(r",|(?<![\s,])\s+(?=[-+.\d])", text.strip())))
+
+
+def parse_multiple(text: str) -> float | None:
+    """A multiple such as 1.5x. None if it is no multiple."""
+    found = re.fullmatch(rf"({_NUMBER})\s*[x×]", text.strip().lower())
+    return float(found[1]) if found else None
 
 
 def parse_size_mm(text: str) -> tuple[float, float] | None:
