@@ -7,6 +7,8 @@ from typing import NamedTuple
 from penbot.grammar.rules import ENTRIES, EXITS, FIRST, LIFT, LOW, ON, Lines, Production, admits, productions_for
 from penbot.grammar.writer import Writer
 
+_LATER_DIGITS = 1000
+
 
 class Option:
     """A production in a context, with the context that each of its children inherits."""
@@ -14,7 +16,9 @@ class Option:
     def __init__(self, production: Production, context: int) -> None:
         self.production = production
         children = production.children
-        last = max((index for index, child in enumerate(children) if not child.late), default=-1)
+        # What runs on from a late child is late too.
+        lateness = accumulate(children, lambda late, child: late if child.continues else child.late, initial=False)
+        last = max(index for index, late in enumerate(lateness, -1) if not late)
         self.contexts: list[int] = []
         for index, child in enumerate(children):
             entry = context & ENTRIES if index == 0 else LOW if child.continues else FIRST
@@ -49,7 +53,9 @@ class Chooser:
         while waiting:
             wanted = waiting.pop()
             options, thresholds = self._menus.get(wanted) or self._menu(*wanted)
-            option = options[bisect_right(thresholds, draws[len(tree) % len(draws)])]
+            # A draw that is used again gives its later digits, which are independent of its earlier ones.
+            reuses, index = divmod(len(tree), len(draws))
+            option = options[bisect_right(thresholds, draws[index] * (1 + _LATER_DIGITS * reuses) % 1)]
             tree.append(option)
             waiting += option.parts[::-1]
         return tuple(tree)

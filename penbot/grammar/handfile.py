@@ -1,5 +1,6 @@
 """Reads a hand file and the files that it extends. docs/hand-files.md gives the format."""
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -27,20 +28,21 @@ class Hand:
 
 def load_hand(path: Path) -> Hand:
     hand = Hand()
-    _read_into(hand, path, [], set())
+    _read_into(hand, path, [], set(), set())
     if not hand.rules:
         raise BadInput(f"{path} has no rules. Add some, or a line such as `extends print`.")
     check_rules(hand.rules)
     return hand
 
 
-def _read_into(hand: Hand, path: Path, extending: list[Path], read: set[Path]) -> None:
+def _read_into(hand: Hand, path: Path, extending: list[Path], read: set[Path], forms: set[str]) -> None:
+    """`read` and `forms` gather the files so far, and the names that `prefer` may use."""
     read.add(path.resolve())
-    numbered = [(number, line.split()) for number, line in enumerate(read_text(path, _LIMIT_BYTES).splitlines(), 1)]
-    statements = [(number, words) for number, words in numbered if words and not words[0].startswith("#")]
-    _check_version(path, statements[0][1] if statements else [])
+    lines = map(syntax.words_of, read_text(path, _LIMIT_BYTES).splitlines())
+    statements = ((number, words) for number, words in enumerate(lines, 1) if words)
+    _check_version(path, next(statements, (0, []))[1])
     own: list[tuple[bool, dict[str, Any], list[Lines | Part]]] = []
-    for number, (keyword, *words) in statements[1:]:
+    for number, (keyword, *words) in statements:
         where = f"{path}, line {number}"
         try:
             match keyword.lower(), words:
@@ -51,23 +53,25 @@ def _read_into(hand: Hand, path: Path, extending: list[Path], read: set[Path]) -
                     if base.resolve() in (*extending, path.resolve()) or len(read) > _MOST_FILES:
                         raise ValueError(f"{base.name} extends itself, or over {_MOST_FILES} files extend each other")
                     if base.resolve() not in read:
-                        _read_into(hand, base, [*extending, path.resolve()], read)
+                        _read_into(hand, base, [*extending, path.resolve()], read, forms)
                 case "set", [name, value]:
                     if name.lower() not in RANGES:
                         raise ValueError(f"{name!r} is no setting; they are {', '.join(RANGES)}")
                     hand.settings[name.lower()] = syntax.number(value, *RANGES[name.lower()])
-                case "prefer", [*form, factor] if 1 <= len(form) <= 2:
-                    forms = {(rule.symbol, rule.form) for rules in hand.rules.values() for rule in rules}
-                    forms |= {(heading["symbol"], heading.get("form", "")) for _, heading, _ in own}
-                    if not any(list(known[-len(form) :]) == form for known in forms):
-                        raise ValueError(f"no rule above has the form {' '.join(form)!r}")
-                    hand.preferences[" ".join(form)] = syntax.number(factor, 0, 1e3)
+                case "prefer", [*symbol, form, factor] if len(symbol) <= 1:
+                    name = " ".join([*map(syntax.symbol_named, symbol), form.lower()])
+                    if name not in forms:
+                        raise ValueError(f"no rule above has the form {name!r}")
+                    hand.preferences[name] = syntax.number(factor, 0, 1e3)
                 case ("rule" | "extra") as kind, _:
-                    where += f", rule {' '.join(words[:1])}"
-                    own.append((kind == "rule", syntax.heading(words) | {"source": where}, []))
-                case _ if own:
-                    where += f", rule {own[-1][1]['symbol']}"
-                    own[-1][2].append(syntax.child([keyword.lower(), *words]))
+                    where += f", rule {words[0]}" if words else ""
+                    heading, in_rule = syntax.heading(words), f", rule {words[0]}"
+                    own.append((kind == "rule", heading | {"source": where}, []))
+                    if "form" in heading:
+                        forms |= {heading["form"], f"{heading['symbol']} {heading['form']}"}
+                case kind, _ if own and kind not in ("extends", "set", "prefer"):
+                    where += in_rule
+                    own[-1][2].append(syntax.child([keyword, *words]))
                 case _:
                     raise ValueError("expected about TEXT, extends HAND, set NAME VALUE, prefer FORM FACTOR or a rule")
         except ValueError as mistake:
@@ -91,6 +95,6 @@ def _check_version(path: Path, words: list[str]) -> None:
 def _find_base(name: str, beside: Path) -> Path:
     """A name with its suffix is a file near this one; a bare name is a shipped hand."""
     path = beside.parent / name if name.lower().endswith(".hand") else SHIPPED / f"{name.lower()}.hand"
-    if not path.is_file():
+    if not os.path.isfile(path):  # noqa: PTH113  Path.is_file raises on a name that is too long.
         raise ValueError(f"there is no hand {name!r} to extend")
     return path

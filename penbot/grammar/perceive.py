@@ -17,7 +17,9 @@ _NEAR = 0.45  # Beyond this, an end and a line have nothing to do with each othe
 _ELSEWHERE = 1.1  # How far along a stroke the pen must go before meeting that stroke counts as a contact.
 _LEAST_OVERHANG = 0.17
 _LEAST_CROSSING_SINE = 0.6  # Shallower meetings are retraces, which may or may not cross.
+_LEAST_DEPTH = 0.06  # A line that turns back before it is this far through another only touches it.
 _LEAST_GAP = 0.14
+_LEAST_LENGTH_RATIO = 1.15
 _PARALLEL_RAD = np.radians(30)
 
 
@@ -45,7 +47,7 @@ class _View:
         self.forms, self.knots = forms, forms.knots
         self.form = run_index(forms.knot_starts)
         self.ink = along(self.knots.curves(), _CHORDS + 1)
-        steps = np.abs(np.diff(self.ink, axis=1))
+        self.steps = steps = np.abs(np.diff(self.ink, axis=1))
         self.travelled = np.cumsum(steps).reshape(steps.shape) - steps / 2  # To the middle of each chord.
         self.knot_travelled = self.travelled[:, 0] - steps[:, 0] / 2
         self.low = self.ink.real.min(axis=1) + 1j * self.ink.imag.min(axis=1)
@@ -75,7 +77,11 @@ class _View:
         gaps = np.where(just_written, np.inf, np.abs(away))
         chord, gap = gaps.argmin(axis=1), gaps.min(axis=1)
         rows = _least_in_each(mark * len(landmark) + knots.stroke[line], gap)
-        rows = rows[(gap[rows] <= TOUCH) | ((gap[rows] > 2 * TOUCH) & (gap[rows] < _NEAR))]
+        # A line that is still closing in where it becomes just written is being retraced, not kept clear of.
+        behind = self.knot_travelled[mark[rows]] - self.travelled[line[rows], chord[rows]]
+        at_edge = np.abs(behind) < _ELSEWHERE + 2 * self.steps[line[rows], chord[rows]]
+        retraced = own[rows] & at_edge & (share[rows, chord[rows]] == (behind > 0))
+        rows = rows[(gap[rows] <= TOUCH) | ((gap[rows] > 2 * TOUCH) & (gap[rows] < _NEAR) & ~retraced)]
         mark, line, chord, gap = mark[rows], line[rows], chord[rows], gap[rows]
         site = line + (chord + share[rows, chord]) / _CHORDS
         nearest_knot = np.rint(site).astype(np.int64)
@@ -102,10 +108,15 @@ class _View:
         overhang = np.minimum(stops[after] - travelled, travelled - stops[after - 1]).min(axis=0)
         clear = (overhang > _LEAST_OVERHANG) & (np.abs(turn) > _LEAST_CROSSING_SINE * np.abs(step).prod(axis=0))
         first, second = (line + (chord + share) / _CHORDS)[:, clear]
-        return Relations(np.full(len(first), Kind.CROSSING), first, second, overhang[clear], first * 0j)
+        around = travelled + _LEAST_OVERHANG * np.array([-1, 1])[:, None, None]
+        beyond = np.interp(around, (self.travelled - self.steps / 2).ravel(), self.ink[:, :-1].ravel())
+        depth = ((beyond - start[::-1]) * unit(step[::-1]).conj()).imag * np.sign(turn) * [[[1], [-1]], [[-1], [1]]]
+        through = (depth.min(axis=(0, 1)) > _LEAST_DEPTH)[clear]
+        kind = np.where(through, Kind.CROSSING, Kind.TOUCHING)
+        return Relations(kind, first, second, overhang[clear] * through, first * 0j)
 
     def arrangements(self) -> list[Relations]:
-        """Relations between whole strokes: beside, above, parallel and longer."""
+        """Relations between whole strokes: beside, above, over, parallel and longer."""
         knots = self.knots
         opening, closing = knots.stroke_starts[:-1], knots.stroke_starts[1:] - 1
         first_stroke = knots.stroke[self.forms.knot_starts[:-1]]
@@ -127,6 +138,8 @@ class _View:
             reach, clearance = (knots.point / direction).real, (gap / direction).real
             nearest, farthest = _least_in_each(knots.stroke, reach), _least_in_each(knots.stroke, -reach)
             add(kind, np.flatnonzero(allowed & (clearance > _LEAST_GAP)), nearest, farthest, clearance, direction)
+        sideways = np.maximum(np.maximum(gap.real, (low[other] - high[one]).real), 0)
+        add(Kind.OVER, np.flatnonzero((gap.imag > _LEAST_GAP) & (sideways < _LEAST_GAP)), opening, opening, sideways)
 
         chord = knots.point[closing] - knots.point[opening]
         length = self.knot_travelled[closing] - self.knot_travelled[opening]
@@ -135,5 +148,5 @@ class _View:
         parallel = straight[one] & straight[other] & (np.abs(angle_rad) < _PARALLEL_RAD)
         add(Kind.PARALLEL, np.flatnonzero(parallel & (one > other)), opening, opening, angle_rad)
         ratio = np.abs(chord[one]) / np.maximum(np.abs(chord[other]), 1e-9)
-        add(Kind.LONGER, np.flatnonzero(parallel & (ratio > 1.25)), opening, opening, ratio)
+        add(Kind.LONGER, np.flatnonzero(parallel & (ratio > _LEAST_LENGTH_RATIO)), opening, opening, ratio)
         return found

@@ -14,6 +14,8 @@ from penbot.ink.arrays import Flags, Floats, Ints, Points
 TOUCH = 0.1  # Taught ink this near is touching.
 TOUCH_KEPT = 0.16  # Finished ink this near still looks so, given the width of a pen.
 _WINDOW = np.arange(-8, 9, 2)  # Samples around a site, over which a contact may slide.
+_NUDGES = 0.025 * np.exp(2j * np.pi * np.arange(3) / 3)  # A crossing that one of these undoes is a graze.
+_SIDEWAYS_SWAY = 0.25
 _PARALLEL_SWAY_RAD = np.radians(20)
 
 
@@ -26,6 +28,7 @@ class Kind(IntEnum):
     ABOVE = 5
     PARALLEL = 6
     LONGER = 7  # The first site's stroke is longer than the second's, to which it is parallel.
+    OVER = 8  # The first site's stroke is above the second's and not off to one side, as a dot is.
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,13 +102,18 @@ def broken(relations: Relations, knots: Knots, ink: Points, knot_samples: Ints) 
     failed[rows] = np.where(kind[rows] == Kind.APART, gap < 0.35 * taught[rows], gap > TOUCH_KEPT)
 
     rows = kind == Kind.CROSSING
-    failed[rows] = ~chords_cross(window(0, rows), window(1, rows)).any(axis=(1, 2))
+    one, other = window(0, rows), window(1, rows)
+    failed[rows] = ~np.all([chords_cross(one + nudge, other).any(axis=(1, 2)) for nudge in _NUDGES], axis=0)
 
     rows = (kind == Kind.BESIDE) | (kind == Kind.ABOVE)
     padded = np.append(ink, 0)
     low, high = stroke_bounds(padded, padded, np.stack([opening, closing + 1], axis=1).ravel())
     gap = ((low[2 * stroke[0, rows]] - high[2 * stroke[1, rows]]) * relations.direction[rows].conj()).real
     failed[rows] = gap < np.minimum(0.35 * taught[rows], 0.15)
+
+    rows = kind == Kind.OVER
+    sideways = (low[2 * stroke[:, rows]] - high[2 * stroke[::-1, rows]]).real.max(axis=0)
+    failed[rows] = sideways > taught[rows] + _SIDEWAYS_SWAY
 
     first, second = (ink[closing] - ink[opening])[stroke]
     sway_rad = np.abs(np.angle((first * second.conj() * np.exp(-1j * taught)) ** 2)) / 2

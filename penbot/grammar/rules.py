@@ -82,8 +82,14 @@ _DOTLESS = {"i": "ı", "j": "ȷ"}
 _ABOVE = 230  # Unicode's combining class of the accents that replace a dot.
 
 
+def is_mark(character: str) -> bool:
+    return unicodedata.category(character).startswith("M")
+
+
 def productions_for(rules: Rules, character: str) -> tuple[Production, ...]:
     """A character's own productions, or one composed of a base letter and accents. Empty if it has neither."""
+    if not all(map(is_mark, character[1:])):
+        return ()  # Several characters, such as the capital of ß, are not one letter with accents.
     if character in rules and not unicodedata.combining(character[0]):
         return rules[character]
     base, *marks = list(unicodedata.normalize("NFD", character))

@@ -1,45 +1,65 @@
 """Checks on a whole grammar, after which every derivation ends and yields ink."""
 
 import unicodedata
+from itertools import pairwise
+from typing import NamedTuple
 
 from penbot.errors import BadInput
 from penbot.grammar.rules import ANYWHERE, FINAL, FIRST, HIGH, LIFT, LOW, ON, Lines, Part, Production, Rules, admits
+from penbot.grammar.syntax import REACH
 
 MOST_DEPTH = 12
 MOST_KNOTS = 600  # In one symbol, with its parts. Relations are sought between all pairs of its lines.
+MOST_LENGTH = 1000  # Of one symbol's control lines, in x-heights. Time and memory go with the ink.
 _CONTEXTS = [entry | leaving for entry in (FIRST, LOW, HIGH) for leaving in (ON, LIFT, FINAL)]
 
 
-def check_rules(rules: Rules) -> None:
-    sizes: dict[str, tuple[int, int]] = {}
+class _Size(NamedTuple):
+    """The most that a symbol can have, whichever productions it takes."""
 
-    def measure(symbol: str, within: tuple[str, ...]) -> tuple[int, int]:
-        """The most knots and the deepest nesting that a symbol can have."""
+    knots: float = 0
+    depth: float = 0
+    reach: float = 0  # From its origin, across or up.
+    length: float = 0
+
+
+def check_rules(rules: Rules) -> None:
+    sizes: dict[str, _Size] = {}
+
+    def measure(symbol: str, within: tuple[str, ...]) -> _Size:
         if symbol not in sizes:
             measured = [measure_one(production, (*within, symbol)) for production in rules[symbol]]
-            sizes[symbol] = max(knots for knots, _ in measured), max(depth for _, depth in measured)
+            sizes[symbol] = _Size(*map(max, zip(*measured, strict=True)))
         return sizes[symbol]
 
-    def measure_one(production: Production, within: tuple[str, ...]) -> tuple[int, int]:
-        knots = depth = 0
+    def measure_one(production: Production, within: tuple[str, ...]) -> _Size:
+        knots = depth = reach = length = 0.0
         for child in production.children:
             if isinstance(child, Lines):
-                knots += len(child.knots)
+                points = [knot.point for knot in child.knots]
+                knots, reach = knots + len(points), max(reach, *map(_extent, points))
+                length += sum(abs(end - start) for start, end in pairwise(points))
                 continue
             if child.symbol not in rules:
                 raise _mistake(production, f"there is no rule for its part {child.symbol!r}")
             if child.symbol in within:
                 raise _mistake(production, f"{child.symbol!r} is a part of itself")
-            inner_knots, inner_depth = measure(child.symbol, within) if len(within) <= MOST_DEPTH else (0, MOST_DEPTH)
-            knots, depth = knots + inner_knots, max(depth, inner_depth + 1)
+            inner = measure(child.symbol, within) if len(within) <= MOST_DEPTH else _Size(depth=MOST_DEPTH)
+            knots, depth, scale = knots + inner.knots, max(depth, inner.depth + 1), _extent(child.scale)
+            reach = max(reach, (reach if child.anchor else 0) + _extent(child.offset) + scale * inner.reach)
+            length += scale * inner.length
         if knots > MOST_KNOTS or depth > MOST_DEPTH:
             raise _mistake(production, f"a symbol may have {MOST_KNOTS} knots, in parts nested {MOST_DEPTH} deep")
-        return knots, depth
+        if reach > REACH or length > MOST_LENGTH:
+            raise _mistake(production, f"a symbol may reach {REACH} x-heights, with lines {MOST_LENGTH} long in all")
+        return _Size(knots, depth, reach, length)
 
     for symbol, productions in rules.items():
         measure(symbol, ())
         for production in productions:
             _check_children(production)
+            if bool(production.splits) != bool(productions[0].splits):
+                raise _mistake(production, "either every form of a ligature has a `split`, or none has")
         for context in _CONTEXTS:
             if not any(admits(production.when, context) for production in productions):
                 raise _mistake(productions[0], "some place in a word has no form; give it a rule with no `when`")
@@ -59,6 +79,10 @@ def _check_children(production: Production) -> None:
             for context in _CONTEXTS:
                 if admits(production.when, context) and not any(admits(knot.when, context) for knot in child.knots):
                     raise _mistake(production, "in some place in a word, one of its strokes has no knots")
+
+
+def _extent(point: complex) -> float:
+    return max(abs(point.real), abs(point.imag))
 
 
 def _mistake(production: Production, what: str) -> BadInput:

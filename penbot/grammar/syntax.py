@@ -3,10 +3,11 @@
 import cmath
 import math
 import re
+import sys
 import unicodedata
 from typing import Any
 
-from penbot.grammar.rules import ANYWHERE, ENTRIES, EXITS, FINAL, FIRST, HIGH, LIFT, LOW, ON, Knot, Lines, Part
+from penbot.grammar.rules import ANYWHERE, ENTRIES, EXITS, FINAL, FIRST, HIGH, LIFT, LOW, ON, Knot, Lines, Part, is_mark
 
 _PLACES = {
     "first": FIRST,
@@ -19,8 +20,20 @@ _PLACES = {
     "last": LIFT | FINAL,
 }
 _SIDE_ANCHORS, _END_ANCHORS = ("left", "middle", "right"), ("top", "foot")
-_REACH = 100  # In x-heights: room for a long signature.
-_KNOT = re.compile(r"([-.\d]+),([-.\d]+)(?:(!)|/([-.\d]+)(?:/([-.\d]+))?)?")
+REACH = 100  # In x-heights: room for a long signature.
+_LEAST_SCALE = 0.01
+_BEFORE_A_SYMBOL = ("rule", "extra", "part", "prefer")
+_KNOT = re.compile(r"([^,/!]+),([^,/!]+)(?:(!)|/([^,/!]+)(?:/([^,/!]+))?)?")
+
+
+def words_of(line: str) -> list[str]:
+    """A line's words up to its comment. A # that names a symbol, or stands in the `about` text, starts none."""
+    words = line.split()
+    if "#" in line and words[0].lower() != "about":
+        for index, word in enumerate(words):
+            if word.startswith("#") and not (index and words[index - 1].lower() in _BEFORE_A_SYMBOL):
+                return words[:index]
+    return words
 
 
 def number(word: str, lowest: float, highest: float) -> float:
@@ -34,8 +47,11 @@ def number(word: str, lowest: float, highest: float) -> float:
 
 
 def symbol_named(word: str) -> str:
-    if re.fullmatch(r"U\+(10|0?[0-9A-F])?[0-9A-F]{4}", word):
-        return chr(int(word[2:], 16))
+    if re.fullmatch(r"U\+[0-9A-F]{4,6}", word, re.IGNORECASE):
+        code = int(word[2:], 16)
+        if code > sys.maxunicode or unicodedata.category(chr(code)) == "Cs":
+            raise ValueError(f"{word} is not a character")
+        word = chr(code)
     return unicodedata.normalize("NFC", word)
 
 
@@ -44,7 +60,7 @@ def heading(words: list[str]) -> dict[str, Any]:
     if not words:
         raise ValueError("a rule needs a symbol")
     found: dict[str, Any] = {"symbol": symbol_named(words[0])}
-    options = words[1:]
+    options = [word.lower() for word in words[1:]]
     if len(options) % 2 and options[0] not in ("weight", "when", "loose", "space", "split"):
         found["form"] = options.pop(0)
     for option, value in _pairs(options):
@@ -58,7 +74,9 @@ def heading(words: list[str]) -> dict[str, Any]:
             case "space":
                 found["space"] = _point(value)
             case "split":
-                found["splits"] = tuple(sorted(number(x, -_REACH, _REACH) for x in value.split(",")))
+                found["splits"] = tuple(sorted(number(x, -REACH, REACH) for x in value.split(",")))
+                if any(map(is_mark, found["symbol"])):
+                    raise ValueError("a ligature can't hold a combining mark")
                 if len(found["splits"]) != len(found["symbol"]) - 1:
                     raise ValueError("`split` needs one x between each two characters")
             case _:
@@ -67,11 +85,17 @@ def heading(words: list[str]) -> dict[str, Any]:
 
 
 def child(words: list[str]) -> Lines | Part:
-    continues, late = words[0] == "then", words[0] == "late"
-    match words[1:] if continues or late else words:
-        case ["part", name, *options]:
-            return Part(symbol_named(name), continues, late, **_placing(options))
-        case ["stroke", *knots] if not continues:
+    lowered = [word.lower() for word in words]
+    continues, late = lowered[0] == "then", lowered[0] == "late"
+    start = int(continues or late)
+    match lowered[start:]:
+        case ["part"]:
+            raise ValueError("`part` needs the name of a symbol")
+        case ["part", _, *options]:
+            return Part(symbol_named(words[start + 1]), continues, late, **_placing(options))
+        case ["stroke" | "late", *_] if continues:
+            raise ValueError("`then` keeps the pen down, so it takes knots or a part, and no new stroke")
+        case ["stroke", *knots]:
             return _lines(knots, continues, late)
         case [*knots] if continues:
             return _lines(knots, continues, late)
@@ -87,7 +111,7 @@ def _pairs(words: list[str]) -> list[tuple[str, str]]:
 def _point(word: str) -> complex:
     if word.count(",") != 1:
         raise ValueError(f"{word!r} should be two numbers, as in 0.5,1")
-    return complex(*(number(value, -_REACH, _REACH) for value in word.split(",")))
+    return complex(*(number(value, -REACH, REACH) for value in word.split(",")))
 
 
 def _direction(degrees: str | None) -> complex:
@@ -112,8 +136,8 @@ def _placing(words: list[str]) -> dict[str, Any]:
                 found["offset"] = _point(value)
             case "scale":
                 found["scale"] = _point(value if "," in value else f"{value},{value}")
-                if not found["scale"].real * found["scale"].imag:
-                    raise ValueError("a part can't be scaled to nothing")
+                if min(abs(found["scale"].real), abs(found["scale"].imag)) < _LEAST_SCALE:
+                    raise ValueError(f"a part can't be scaled by less than {_LEAST_SCALE}")
             case "turn":
                 found["turn"] = _direction(value)
             case "on" if value in _END_ANCHORS:
@@ -132,13 +156,20 @@ def _lines(words: list[str], continues: bool, late: bool) -> Lines:
     knots, when, bracketed = [], ANYWHERE, False
     for word in words[enters : len(words) - exits]:
         if word.startswith("[") and not bracketed:
+            if word.endswith("]"):
+                raise ValueError(f"{word} holds no knots; write them inside, as in [first 0,1]")
             when, bracketed = _condition(word[1:]), True
             continue
+        if word == "]" and bracketed:
+            when, bracketed = ANYWHERE, False
+            continue
+        if word == "~":
+            raise ValueError("a ~ belongs before a stroke's first knot or after its last")
         closes = bracketed and word.endswith("]")
         if not (found := _KNOT.fullmatch(word[: len(word) - closes])):
             raise ValueError(f"{word!r} is not a knot; write x,y or x,y! or x,y/heading or x,y/arrive/leave")
         x, y, corner, arrive, leave = found.groups()
-        point = complex(number(x, -_REACH, _REACH), number(y, -_REACH, _REACH))
+        point = complex(number(x, -REACH, REACH), number(y, -REACH, REACH))
         knots.append(Knot(point, _direction(arrive), _direction(leave or arrive), bool(corner or leave), when))
         if closes:
             when, bracketed = ANYWHERE, False
