@@ -39,6 +39,8 @@ def spacing_faults(
     scales = _scales(sorted({meant.characters[row : row + 2] for row, _ in doubts}), writer, slant)
     for row, seen in doubts:
         (narrow, loose), (wide, _) = scales[meant.characters[row : row + 2]]
+        # A pair that was joined every time may still be written with a lift.
+        loose = max(loose, wide / 4)
         space = meant.word[row] != meant.word[row + 1]
         if gaps[seen] < narrow + _NO_SPACE * (wide - narrow) if space else gaps[seen] > loose + _SPACE * (wide - loose):
             kind: FaultKind = "missing" if space else "displaced"

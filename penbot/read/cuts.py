@@ -184,7 +184,7 @@ def _marks(x: Floats, height: Floats, stroke_starts: Ints) -> tuple[Ints, Ints, 
 def _cuts(x: Floats, height: Floats, opens: Flags, behind: Floats, ahead: Floats) -> tuple[Ints, Floats]:
     """The points at which a character may start, then the end of the line; and how far along each lies."""
     closes = np.roll(opens, -1)
-    clean = (behind - x < _OVERLAP) & (x - ahead < 2 * _OVERLAP) & (np.abs(height - 0.5) < 1)
+    clean = (behind - x < _OVERLAP) & (x - ahead < 2 * _OVERLAP) & (np.abs(height - 0.8) < 1.3)
     clean &= (np.roll(x, -1) - np.roll(x, 1) > 0.2 * STEP) & ~(closes | np.roll(closes, -1) | np.roll(opens, 1))
     index = np.arange(len(x))
     into_run = index - np.maximum.accumulate(np.where(clean, 0, index))
