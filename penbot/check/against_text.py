@@ -35,12 +35,12 @@ def check_text(trace: Trace, expected_text: str, writers: Sequence[Writer]) -> R
         raise ValueError("There must be a writer to check against.")
     if trace.sees != "ink":
         return Report(cut_out(write_pages(expected_text, writers[0])).characters, (), saw_ink=False)
-    reports = []
+    attempts = []
     for writer in _likeliest(trace, expected_text, writers):
-        reports.append(_check(trace, expected_text, writer))
-        if reports[-1].passed:
+        attempts.append(_check(trace, expected_text, writer))
+        if not attempts[-1][0]:  # Once the letters are right, another writer could only blur the spaces.
             break
-    return min(reports, key=lambda report: len(report.faults))
+    return min(attempts, key=lambda attempt: attempt[0])[1]
 
 
 def _likeliest(trace: Trace, text: str, writers: Sequence[Writer]) -> Iterator[Writer]:
@@ -82,7 +82,8 @@ def _guess_frame(trace: Trace, pages: list[Drawing], specimen: Specimen) -> tupl
     return max(float(x_height_mm), 0.3), float(np.average(glyphs.height, weights=glyphs.length_mm + 1e-9))
 
 
-def _check(trace: Trace, text: str, writer: Writer) -> Report:
+def _check(trace: Trace, text: str, writer: Writer) -> tuple[int, Report]:
+    """How many characters are wrong, spaces aside, and the report."""
     pages = write_pages(text, writer)
     meant = cut_out(pages)
     if trace.stroke_count:
@@ -97,11 +98,13 @@ def _check(trace: Trace, text: str, writer: Writer) -> Report:
             row is None or seen is None or shape_of(meant.characters[row]) != shapes[seen] for row, seen in pairs
         ]
         upheld = upheld_differences(pairs, differs, meant, read, specimen, writer)
-        faults = [*_faults(pairs, upheld, read), *spacing_faults(pairs, differs, meant, read, drilled, writer)]
+        unmatched = [index in upheld or None in pair for index, pair in enumerate(pairs)]
+        faults = [*_faults(pairs, upheld, read), *spacing_faults(pairs, unmatched, meant, read, drilled, writer)]
     else:
+        upheld = set(range(len(meant.characters)))
         faults = [Fault("missing", 0, 0, "the capture has no ink", row) for row in range(len(meant.characters))]
     faults.sort(key=lambda fault: fault.index or 0)
-    return Report(meant.characters, tuple(_named(fault, meant) for fault in faults))
+    return len(upheld), Report(meant.characters, tuple(_named(fault, meant) for fault in faults))
 
 
 def _faults(pairs: list[Pair], upheld: set[int], read: Transcript) -> Iterator[Fault]:

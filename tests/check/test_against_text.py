@@ -77,7 +77,7 @@ def test_a_lost_line_is_missing_and_the_rest_passes(write):
 
 
 def test_spaces_count_but_line_breaks_do_not(write):
-    page = write("go now here and there", joining=1.0)  # A lift alone is not plainly the lack of a space.
+    page = write("go now here and there")
     assert check_text(page.capture(), "go  now\r\nhere and\tthere\n", [page.writer]).passed
     report = check_text(page.capture(), "go nowhere and the re", [page.writer])
     assert [(fault.character, fault.detail) for fault in report.faults] == [
