@@ -36,7 +36,8 @@ def specimen(hand: str | Path | None = None, *, seed: int | None = None) -> Job:
     height_mm = 2 * _MARGIN_MM + _BAND_MM * len(names)
     pieces = []
     for row, name in enumerate(names):
-        writer, top_mm = find_writer(name, seed=job.seed), _MARGIN_MM + row * _BAND_MM
+        # Rows with one seed would all drift alike. The last, the random writer, has the seed that was asked for.
+        writer, top_mm = find_writer(name, seed=job.seed + len(names) - 1 - row), _MARGIN_MM + row * _BAND_MM
         cells = (name, _MARGIN_MM, _MARGIN_MM + _NAME_MM), (_SAMPLE, _MARGIN_MM + _NAME_MM, _WIDTH_MM - _MARGIN_MM)
         for text, left_mm, right_mm in cells:
             margins_mm = top_mm, _WIDTH_MM - right_mm, height_mm - top_mm - _BAND_MM, left_mm

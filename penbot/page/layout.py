@@ -8,13 +8,13 @@ import numpy as np
 
 from penbot.errors import BadInput
 from penbot.grammar.derive import derive
-from penbot.grammar.glyphs import Word
 from penbot.grammar.writer import Writer
 from penbot.ink.arrays import Floats, Ints, Points, run_index
 from penbot.ink.drawing import Drawing, Lettering, Sheet
 from penbot.page.compose import Composed, compose
 from penbot.page.drift import Drift
 from penbot.page.lines import break_lines
+from penbot.page.measure import measure
 from penbot.page.setup import Area, PageSetup
 from penbot.page.stack import stack
 from penbot.page.text import read_paragraphs
@@ -73,18 +73,18 @@ class _Manuscript:
         self._writer, self._setup, self._area, self._drift = writer, setup, area, Drift(writer)
         self._paragraphs = read_paragraphs(text, writer.can_write, writer.name)
         tokens = [token for paragraph in self._paragraphs for token in paragraph.tokens]
-        self._inks = derive([Word(token.characters, token.number) for token in tokens], writer)
+        self._edges, self._inks = measure(tokens, writer)
         self._spaces = self._drift.spaces(np.arange(len(tokens), dtype=np.float64)).tolist()
 
     def arrange(self, size_mm: float) -> _Arrangement | None:
         """None if at this size some character fits on no sheet."""
         setup, width = self._setup, (self._area.right_mm - self._area.left_mm) / size_mm
-        lines = break_lines(self._paragraphs, self._inks, self._spaces, max(width - _LINE_RESERVE, width * 0.8))
+        lines = break_lines(self._paragraphs, self._edges, self._spaces, max(width - _LINE_RESERVE, width * 0.8))
         written = [line for line in lines if line.pieces]
-        pieces = [piece for line in written for piece in line.pieces]
+        words = [piece.word for line in written for piece in line.pieces]
         # A broken word is written afresh, so that each half starts and ends as a word does.
-        halves = iter(derive([piece.word for piece in pieces if not piece.is_whole], self._writer))
-        inks = [self._inks[piece.token.number] if piece.is_whole else next(halves) for piece in pieces]
+        halves = iter(derive([word for word in words if word not in self._inks], self._writer))
+        inks = [self._inks.get(word) or next(halves) for word in words]
         composed = compose(written, inks, self._spaces, self._drift, width, setup.align, setup.ruled_mm is not None)
         stacked = stack(lines, composed, self._drift, setup, self._area, size_mm)
         if stacked is None or composed.squeeze.min() < _LEAST_SQUEEZE:

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from penbot.grammar.derive import WordInk
 from penbot.grammar.glyphs import Word
+from penbot.page.measure import Edges
 from penbot.page.tabs import set_tab_stops
 from penbot.page.text import Paragraph, Token
 
@@ -21,10 +21,6 @@ class Piece(NamedTuple):
     first: int
     end: int
     x: float  # Where it starts, roughly.
-
-    @property
-    def is_whole(self) -> bool:
-        return self.end - self.first == len(self.token.characters)
 
     @property
     def word(self) -> Word:
@@ -48,14 +44,14 @@ def after_gap(x: float, token: Token, space: float) -> float:
 
 
 def break_lines(
-    paragraphs: Sequence[Paragraph], inks: Sequence[WordInk], spaces: Sequence[float], width: float
+    paragraphs: Sequence[Paragraph], edges: Sequence[Edges], spaces: Sequence[float], width: float
 ) -> list[Line]:
-    """`inks` and `spaces` hold each whole token's ink, and the width of a space before it."""
-    tabulated = set_tab_stops(paragraphs, inks, spaces, width)
-    return [line for paragraph in tabulated for line in _break(paragraph, inks, spaces, width)]
+    """`edges` and `spaces` hold each whole token's measures, and the width of a space before it."""
+    tabulated = set_tab_stops(paragraphs, edges, spaces, width)
+    return [line for paragraph in tabulated for line in _break(paragraph, edges, spaces, width)]
 
 
-def _break(paragraph: Paragraph, inks: Sequence[WordInk], spaces: Sequence[float], width: float) -> Iterator[Line]:
+def _break(paragraph: Paragraph, edges: Sequence[Edges], spaces: Sequence[float], width: float) -> Iterator[Line]:
     tokens = paragraph.tokens
     if not tokens:
         yield Line([], paragraph.new_page, indented=True)
@@ -65,31 +61,31 @@ def _break(paragraph: Paragraph, inks: Sequence[WordInk], spaces: Sequence[float
         pieces: list[Piece] = []
         x, start = 0.0, first
         for at in range(index, len(tokens)):
-            token, ink = tokens[at], inks[tokens[at].number]
+            token, sides = tokens[at], edges[tokens[at].number]
             if pieces:
                 x = after_gap(x, token, spaces[token.number])
             elif opening:
                 # An indent gives way before a word is broken for it.
-                room = max(width - float(ink.right[-1] - ink.left[0]) - 1e-6, 0)
+                room = max(width - sides.width - 1e-6, 0)
                 x = min(after_gap(x, token, spaces[token.number]), width * 0.75, room)
             pieces.append(Piece(token, start, len(token.characters), x))
-            x, start = x + float(ink.right[-1] - ink.left[start]), 0
+            x, start = x + float(sides.right[-1] - sides.left[start]), 0
             if x > width:
                 break
         forced = False
         if x > width:
-            pieces, forced = _cut(pieces, inks, width, x)
+            pieces, forced = _cut(pieces, edges, width, x)
         yield Line(pieces, paragraph.new_page and opening, opening, forced)
         ends_token = pieces[-1].end == len(pieces[-1].token.characters)
         index, first = index + len(pieces) - 1 + ends_token, 0 if ends_token else pieces[-1].end
 
 
-def _cut(pieces: list[Piece], inks: Sequence[WordInk], width: float, length: float) -> tuple[list[Piece], bool]:
+def _cut(pieces: list[Piece], edges: Sequence[Edges], width: float, length: float) -> tuple[list[Piece], bool]:
     """The longest start of an overfull line that may stand alone, and whether the break had to be forced."""
 
     def fitting(piece: Piece, room: float) -> int:
-        ink = inks[piece.token.number]
-        return bisect_right(ink.right, room - piece.x + ink.left[piece.first], piece.first)
+        sides = edges[piece.token.number]
+        return bisect_right(sides.right, room - piece.x + sides.left[piece.first], piece.first)
 
     for index in range(len(pieces) - 1, -1, -1):
         piece = pieces[index]

@@ -48,7 +48,12 @@ class PageSetup:
         _check_range("size", self.size_mm, 0.5, 500)
         _check_range("distance between the rules", self.ruled_mm, 2, height_mm)
         _check_range("first rule", self.first_rule_mm, 0, height_mm)
-        _check_range("line spacing", self.line_spacing_mm, _LEAST_PITCH * self.x_height_mm, 5000)
+        if self.line_spacing_mm is not None and self.line_spacing_mm < _LEAST_PITCH * self.x_height_mm:
+            raise BadInput(
+                f"A line spacing of {self.line_spacing_mm:g} mm would put the lines on top of each other. "
+                f"Give at least {_LEAST_PITCH * self.x_height_mm:g} mm, or a multiple such as 1.5x."
+            )
+        _check_range("line spacing", self.line_spacing_mm, 0, 5000)
         _check_range("line spacing", self.line_spacing_times, 0.5, 20, unit="x")
         if self.line_spacing_mm is not None and self.line_spacing_times is not None:
             raise BadInput("The line spacing is given as a length and as a multiple. Give only one.")

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, groupby
 
-from penbot.grammar.derive import WordInk
+from penbot.page.measure import Edges
 from penbot.page.text import Paragraph
 
 _NARROWEST_COLUMN = 5.0
@@ -19,16 +19,14 @@ _LAST_STOP = 0.85  # As a share of the line. A cell that reaches further moves n
 
 
 def set_tab_stops(
-    paragraphs: Sequence[Paragraph], inks: Sequence[WordInk], spaces: Sequence[float], width: float
+    paragraphs: Sequence[Paragraph], edges: Sequence[Edges], spaces: Sequence[float], width: float
 ) -> Iterator[Paragraph]:
     for tabbed, group in groupby(paragraphs, lambda row: any(token.gap[0] for token in row.tokens)):
         rows = list(group)
-        yield from _table(rows, inks, spaces, width) if tabbed else rows
+        yield from _table(rows, edges, spaces, width) if tabbed else rows
 
 
-def _table(
-    rows: list[Paragraph], inks: Sequence[WordInk], spaces: Sequence[float], width: float
-) -> Iterator[Paragraph]:
+def _table(rows: list[Paragraph], edges: Sequence[Edges], spaces: Sequence[float], width: float) -> Iterator[Paragraph]:
     columns = _columns(rows)
     cells_before: dict[int, list[tuple[int, float]]] = defaultdict(list)  # Their columns and their widths.
     for row, row_columns in zip(rows, columns, strict=True):
@@ -37,8 +35,7 @@ def _table(
             if column != cell:
                 cells_before[column].append((cell, length))
                 cell, length = column, 0.0
-            ink = inks[token.number]
-            length += token.gap[1] * spaces[token.number] + float(ink.right[-1] - ink.left[0])
+            length += token.gap[1] * spaces[token.number] + edges[token.number].width
 
     stops, last = {0: 0.0}, 0
     for column in sorted(cells_before):

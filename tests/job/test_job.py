@@ -3,14 +3,16 @@ import json
 import subprocess
 import sys
 import zipfile
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
 
 import penbot
 from penbot.files import DATA
+from penbot.grammar.invent import base_for
 from penbot.job import store
+from penbot.page.layout import lay_out
 
 CARD = penbot.PageSetup(paper="60x30mm", margin_mm=5)
 
@@ -177,6 +179,54 @@ def test_job_in_a_hand_file_is_checked_from_another_folder(tmp_path, monkeypatch
     monkeypatch.chdir(DATA)
     job = penbot.load_job(tmp_path / "a.penbot")
     assert penbot.check_job(penbot.send(job, "sim").capture, job).passed
+
+
+def rewrites_its_own_ink(job):
+    (page,) = lay_out(job.text, job.hand.writer())
+    return np.array_equal(page.controls_mm, job.pages[0].controls_mm)
+
+
+@pytest.mark.parametrize("base", ["print", "cursive"])
+def test_random_writer_is_kept_even_if_penbot_would_now_invent_another(tmp_path, monkeypatch, base):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "random").write_text("A file of that name is not the hand.")
+    seed = next(seed for seed in range(99) if base_for(seed) == base)
+    penbot.save(penbot.write("Hello there", hand="random", seed=seed, variety=0.4), "a.penbot")
+    monkeypatch.setattr("penbot.grammar.writer.invent", lambda hand, _: hand)
+    job = penbot.load_job("a.penbot")
+    assert job.hand.name == "random" and rewrites_its_own_ink(job)
+    assert penbot.check_job(penbot.send(job, "sim").capture, job).passed
+
+
+def test_job_outlives_its_hand_files_and_the_shipped_hands(tmp_path, monkeypatch):
+    files = {
+        tmp_path / "mine.hand": b"\xef\xbb\xbfpenbot hand 1\r\nextends print\r\n  Extends my base.hand\r\n",
+        tmp_path / "my base.hand": b"penbot hand 1\nextends print\nset slant_deg 9\nrule l\n  stroke 0,2 0,0! .6,0\n",
+    }
+    for path, content in files.items():
+        path.write_bytes(content)
+    penbot.save(penbot.write("Hello", hand=tmp_path / "mine.hand", seed=1), tmp_path / "a.penbot")
+    for path in files:
+        path.unlink()
+    monkeypatch.setattr("penbot.grammar.handfile.SHIPPED", tmp_path)
+    job = penbot.load_job(tmp_path / "a.penbot")
+    assert rewrites_its_own_ink(job)
+    assert penbot.check_job(penbot.send(job, "sim").capture, job).passed
+
+
+def test_job_with_no_copy_of_its_hand_is_read_with_the_hand_that_it_names(request):
+    hand = penbot.load_job(request.path.with_name("format-1.penbot")).hand
+    assert not hand.files
+    assert astuple(hand.writer().style) == astuple(penbot.write("a", hand=hand.name).hand.writer().style)
+
+
+@pytest.mark.parametrize("added", [b"rule\n", b"extends ../other.hand\n"])
+def test_damaged_copy_of_the_hand_can_be_replaced(job, tmp_path, added):
+    damaged = penbot.load_job(rewritten(job, tmp_path / "a.penbot", {"hand/1.hand": lambda old: old + added}))
+    capture = penbot.send(damaged, "sim").capture
+    with pytest.raises(penbot.BadInput, match="copy of its hand is damaged"):
+        penbot.check_job(capture, damaged)
+    assert penbot.check_job(capture, damaged, hand="cursive").passed
 
 
 @pytest.mark.parametrize(
