@@ -88,10 +88,11 @@ def _attempt(
 
     start, end, knot = motion.segments(way.knots)
     # Each half of a line goes with its nearer knot, so two letters share the join between them.
-    past_half = start + end > motion.knot_samples[knot] + motion.knot_samples[knot + 1]
-    owner = way.source[knot + past_half]
-    glyph = batch.glyph[owner]
-    taught_x = batch.taught.point[owner].real
+    share = ((start + end) / 2 - motion.knot_samples[knot]) / np.diff(motion.knot_samples)[knot]
+    behind, ahead, owner = way.source[knot], way.source[knot + 1], way.source[knot + (share > 0.5)]
+    glyph, x = batch.glyph[owner], batch.taught.point.real
+    taught_x = np.where(ahead == behind + 1, x[behind] + share * (x[ahead] - x[behind]), x[owner])
+    taught_x = np.where(batch.glyph[ahead] == batch.glyph[behind], taught_x, x[owner])
     character = glyphs.character[glyph] + (taught_x[:, None] > forms.splits[glyphs.form[glyph]]).sum(axis=1)
 
     controls, opens = motion.curves(start, end), start != np.append(-1, end[:-1])
