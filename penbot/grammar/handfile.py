@@ -72,6 +72,8 @@ def _read_into(hand: Hand, path: Path, extending: list[Path], read: set[Path], f
                 case kind, _ if own and kind not in ("extends", "set", "prefer"):
                     where += in_rule
                     own[-1][2].append(syntax.child([keyword, *words]))
+                    if len(own[-1][2]) > syntax.MOST_KNOTS:
+                        raise ValueError(f"a symbol may have {syntax.MOST_KNOTS} knots")
                 case _:
                     raise ValueError("expected about TEXT, extends HAND, set NAME VALUE, prefer FORM FACTOR or a rule")
         except ValueError as mistake:

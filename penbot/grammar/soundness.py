@@ -1,15 +1,15 @@
 """Checks on a whole grammar, after which every derivation ends and yields ink."""
 
 import unicodedata
+from bisect import bisect_left
 from itertools import pairwise
 from typing import NamedTuple
 
 from penbot.errors import BadInput
 from penbot.grammar.rules import ANYWHERE, FINAL, FIRST, HIGH, LIFT, LOW, ON, Lines, Part, Production, Rules, admits
-from penbot.grammar.syntax import REACH
+from penbot.grammar.syntax import MOST_KNOTS, REACH
 
 MOST_DEPTH = 12
-MOST_KNOTS = 600  # In one symbol, with its parts. Relations are sought between all pairs of its lines.
 MOST_LENGTH = 1000  # Of one symbol's control lines, in x-heights. Time and memory go with the ink.
 _CONTEXTS = [entry | leaving for entry in (FIRST, LOW, HIGH) for leaving in (ON, LIFT, FINAL)]
 
@@ -58,8 +58,8 @@ def check_rules(rules: Rules) -> None:
         measure(symbol, ())
         for production in productions:
             _check_children(production)
-            if bool(production.splits) != bool(productions[0].splits):
-                raise _mistake(production, "either every form of a ligature has a `split`, or none has")
+            if production.splits or productions[0].splits:
+                _check_ligature(production, rules)
         for context in _CONTEXTS:
             if not any(admits(production.when, context) for production in productions):
                 raise _mistake(productions[0], "some place in a word has no form; give it a rule with no `when`")
@@ -79,6 +79,26 @@ def _check_children(production: Production) -> None:
             for context in _CONTEXTS:
                 if admits(production.when, context) and not any(admits(knot.when, context) for knot in child.knots):
                     raise _mistake(production, "in some place in a word, one of its strokes has no knots")
+
+
+def _check_ligature(production: Production, rules: Rules) -> None:
+    if not (production.splits and rules[production.symbol][0].splits):
+        raise _mistake(production, "either every form of a ligature has a `split`, or none has")
+    inked = {bisect_left(production.splits, point.real) for point in _points(production, rules)}
+    if len(inked) < len(production.symbol):
+        raise _mistake(production, "its `split` leaves one of its characters without a knot")
+
+
+def _points(production: Production, rules: Rules) -> list[complex]:
+    """Its knots, with each part in its first form. Anchored parts are left out, since they have no fixed place."""
+    points: list[complex] = []
+    for child in production.children:
+        if isinstance(child, Lines):
+            points += [knot.point for knot in child.knots]
+        elif not child.anchor:
+            across, up = child.scale.real * child.turn, child.scale.imag * child.turn * 1j
+            points += [child.offset + p.real * across + p.imag * up for p in _points(rules[child.symbol][0], rules)]
+    return points
 
 
 def _extent(point: complex) -> float:

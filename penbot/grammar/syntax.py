@@ -21,6 +21,7 @@ _PLACES = {
 }
 _SIDE_ANCHORS, _END_ANCHORS = ("left", "middle", "right"), ("top", "foot")
 REACH = 100  # In x-heights: room for a long signature.
+MOST_KNOTS = 600  # In one symbol, with its parts. Relations are sought between all pairs of its lines.
 _LEAST_SCALE = 0.01
 _BEFORE_A_SYMBOL = ("rule", "extra", "part", "prefer")
 _KNOT = re.compile(r"([^,/!]+),([^,/!]+)(?:(!)|/([^,/!]+)(?:/([^,/!]+))?)?")
@@ -171,6 +172,8 @@ def _lines(words: list[str], continues: bool, late: bool) -> Lines:
         x, y, corner, arrive, leave = found.groups()
         point = complex(number(x, -REACH, REACH), number(y, -REACH, REACH))
         knots.append(Knot(point, _direction(arrive), _direction(leave or arrive), bool(corner or leave), when))
+        if len(knots) > MOST_KNOTS:
+            raise ValueError(f"a symbol may have {MOST_KNOTS} knots")
         if closes:
             when, bracketed = ANYWHERE, False
     if bracketed:
