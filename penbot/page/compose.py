@@ -12,8 +12,8 @@ from penbot.page.drift import Drift
 from penbot.page.lines import Line, after_gap
 from penbot.page.setup import Align
 
-_LEAST_WORD_GAP = 0.45  # Between the farthest reaches of two words.
 _OVERHANG = 0.3
+_LEAST_GAP = 2 * _OVERHANG + 0.3
 _RULED_WANDER = 0.3
 
 
@@ -61,11 +61,9 @@ def compose(
     left, right = lefts[character_starts[:-1]], np.array([ink.right[-1] for ink in inks]) * size
     least = np.minimum.reduceat(controls[:, ::3].real.ravel(), 2 * segment_starts[:-1])
     most = np.maximum.reduceat(controls[:, ::3].real.ravel(), 2 * segment_starts[:-1])
-    # A bar or an overhang closes a gap to the eye, where a descender doesn't.
-    upper = np.where(controls[:, ::3].imag > -0.3, controls[:, ::3].real, left[of_segment, None]).ravel()
-    left = np.minimum(left, np.minimum.reduceat(upper, 2 * segment_starts[:-1]) + _OVERHANG)
-    right = np.maximum(right, np.maximum.reduceat(upper, 2 * segment_starts[:-1]) - _OVERHANG)
-    x = _origins(lines, spaces, np.stack([left, right, least, most], axis=1).tolist())
+    # Bars and loops that reach out of a word close the gap to the eye.
+    left, right = np.minimum(left, least + _OVERHANG), np.maximum(right, most - _OVERHANG)
+    x = _origins(lines, spaces, np.stack([left, right], axis=1).tolist())
 
     height, slope = drift.seat(token)
     wander = _RULED_WANDER if ruled else 1.0
@@ -127,10 +125,10 @@ def _along_lines(grid: Floats, line: Ints, share: Floats) -> Floats:
 def _origins(lines: Sequence[Line], spaces: Sequence[float], edges: list[list[float]]) -> Floats:
     origins: list[float] = []
     for line in lines:
-        x, reached = 0.0, -np.inf
+        x = 0.0
         for index, piece in enumerate(line.pieces):
-            left, right, least, most = edges[len(origins)]
-            x = after_gap(x, piece.token, spaces[piece.token.number]) if index else piece.x
-            origins.append(max(x - left, reached + _LEAST_WORD_GAP - least))
-            x, reached = origins[-1] + right, origins[-1] + most
+            left, right = edges[len(origins)]
+            x = max(after_gap(x, piece.token, spaces[piece.token.number]), x + _LEAST_GAP) if index else piece.x
+            origins.append(x - left)
+            x += right - left
     return np.array(origins)

@@ -8,7 +8,7 @@ from functools import cache, cached_property
 
 from penbot.errors import BadInput
 
-MOST_CHARACTERS = 500_000
+MOST_CHARACTERS = 200_000
 _MOST_PLACES_LISTED = 5
 _LINE_END = re.compile("\r\n|[\n\r\v\x85\u2028\u2029]")
 _WORD = re.compile(r"(\s*)(\S+)")
