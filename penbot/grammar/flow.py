@@ -31,6 +31,8 @@ class Flow:
 
 def flow(batch: Batch, knots: Knots, spacing: Spacing, style: Style, keys: Keys) -> Flow:
     glyph = batch.glyph
+    if not style.variety:
+        keys = keyed.branch(keyed.root(0), batch.glyphs.symbol_hash)
     opens = knots.opens.copy()
     opens[batch.knot_starts[:-1][spacing.joined]] = False
     # Dots and crosses wait until the pen has to lift anyway.

@@ -14,7 +14,7 @@ from penbot.grammar.style import RANGES
 
 FORMAT_VERSION = 1
 SHIPPED = DATA / "grammars"
-_LIMIT_BYTES = 20_000_000
+LIMIT_BYTES = 20_000_000
 _MOST_FILES = 32
 
 
@@ -38,7 +38,7 @@ def load_hand(path: Path) -> Hand:
 def _read_into(hand: Hand, path: Path, extending: list[Path], read: set[Path], forms: set[str]) -> None:
     """`read` and `forms` gather the files so far, and the names that `prefer` may use."""
     read.add(path.resolve())
-    lines = map(syntax.words_of, read_text(path, _LIMIT_BYTES).splitlines())
+    lines = map(syntax.words_of, read_text(path, LIMIT_BYTES).splitlines())
     statements = ((number, words) for number, words in enumerate(lines, 1) if words)
     _check_version(path, next(statements, (0, []))[1])
     own: list[tuple[bool, dict[str, Any], list[Lines | Part]]] = []
@@ -47,9 +47,9 @@ def _read_into(hand: Hand, path: Path, extending: list[Path], read: set[Path], f
         try:
             match keyword.lower(), words:
                 case "about", _:
-                    hand.about = " ".join(words)
+                    hand.about = hand.about if extending else " ".join(words)
                 case "extends", [_, *_]:
-                    base = _find_base(" ".join(words), path)
+                    base = find_base(" ".join(words), path)
                     if base.resolve() in (*extending, path.resolve()) or len(read) > _MOST_FILES:
                         raise ValueError(f"{base.name} extends itself, or over {_MOST_FILES} files extend each other")
                     if base.resolve() not in read:
@@ -94,7 +94,7 @@ def _check_version(path: Path, words: list[str]) -> None:
     raise BadInput(f"{path} is not a hand file: its first line should be `penbot hand {FORMAT_VERSION}`.")
 
 
-def _find_base(name: str, beside: Path) -> Path:
+def find_base(name: str, beside: Path) -> Path:
     """A name with its suffix is a file near this one; a bare name is a shipped hand."""
     path = beside.parent / name if name.lower().endswith(".hand") else SHIPPED / f"{name.lower()}.hand"
     if not os.path.isfile(path):  # noqa: PTH113  Path.is_file raises on a name that is too long.

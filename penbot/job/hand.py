@@ -8,7 +8,7 @@ from pathlib import Path
 
 from penbot.errors import BadInput
 from penbot.files import read_text
-from penbot.grammar.handfile import _LIMIT_BYTES, SHIPPED, _find_base, load_hand
+from penbot.grammar.handfile import LIMIT_BYTES, SHIPPED, find_base, load_hand
 from penbot.grammar.invent import base_for
 from penbot.grammar.style import RANGES, Style
 from penbot.grammar.writer import RANDOM_HAND, Writer, find_writer, hand_names
@@ -70,14 +70,14 @@ def _copies(first: Path) -> tuple[str, ...]:
     texts: list[str] = []
 
     def numbered(base: str) -> str:
-        path = _find_base(base, paths[len(texts)])
+        path = find_base(base, paths[len(texts)])
         if path.resolve() not in numbers:
             paths.append(path)
             numbers[path.resolve()] = len(paths)
         return f"{numbers[path.resolve()]}.hand"
 
     while len(texts) < len(paths):
-        texts.append(_rename_bases(read_text(paths[len(texts)], _LIMIT_BYTES), numbered))
+        texts.append(_rename_bases(read_text(paths[len(texts)], LIMIT_BYTES), numbered))
     return tuple(texts)
 
 
