@@ -112,8 +112,8 @@ def _faults(pairs: list[Pair], upheld: set[int], read: Transcript) -> Iterator[F
     last_row = last_seen = 0
     for index, (row, seen) in enumerate(pairs):
         last_row, last_seen = last_row if row is None else row, last_seen if seen is None else seen
-        if index not in upheld:
-            continue
+        if index not in upheld or (row is None and index - 1 in upheld and pairs[index - 1][0] is None):
+            continue  # A run of stray ink is one fault, however many characters it reads as.
         read_as = read.characters[seen] if seen is not None and read.distance[seen] <= UNREADABLE else None
         kind: FaultKind
         if seen is None:
