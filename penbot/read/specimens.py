@@ -107,4 +107,9 @@ def rehearse(writer: Writer, words: Iterable[str]) -> Specimen:
     """These very words, many times over: their letters' forms among the neighbours that they have there."""
     distinct = sorted(set(words))
     repeats = int(np.clip(1500 // sum(map(len, distinct)), 2, 40))
-    return cut_out(write_pages(" ".join(distinct * repeats), writer, draw=2))
+    # The ink in doubt is often a form that the writer seldom uses, so the words are also written favouring none.
+    impartial = {f"{rule.symbol} {rule.form}": 1 / rule.weight for rules in writer.rules.values() for rule in rules}
+    text = " ".join(distinct * repeats)
+    return cut_out(
+        write_pages(text, writer, draw=2) + write_pages(text, replace(writer, preferences=impartial), draw=3)
+    )
