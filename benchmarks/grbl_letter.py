@@ -16,10 +16,11 @@ from pathlib import Path
 
 import numpy as np
 
-from penbot.firmware.gcode import encode
+from penbot.firmware.grbl.encoder import encode
 from penbot.grammar.writer import DEFAULT_HAND, find_writer
 from penbot.ink.arrays import Points
-from penbot.machine.profile import Profile, ZPen, load_profile
+from penbot.machine.pens import ZPen
+from penbot.machine.profile import Profile, load_profile
 from penbot.motion.placement import place
 from penbot.motion.plan import plan_motion
 from penbot.page.layout import lay_out
@@ -32,7 +33,10 @@ from tests.motion.shapes import farthest_mm
 def stepped_strokes(path: Path, profile: Profile) -> list[Points]:
     _, x, y, z, pwm = np.loadtxt(path, delimiter=",", skiprows=1).T
     pen = profile.pen
-    down = profile.pen_depth(z / pen.steps_per_mm if isinstance(pen, ZPen) else pwm / 255 * pen.full_power) > 0.9
+    down = (
+        profile.pen_depth(z / pen.steps_per_mm if isinstance(pen, ZPen) else pwm / 255 * profile.firmware.full_power)
+        > 0.9
+    )
     points_mm = x / profile.x.steps_per_mm + 1j * y / profile.y.steps_per_mm
     runs = np.split(points_mm, np.flatnonzero(np.diff(down)) + 1)
     return runs[2::2] if down[0] else runs[1::2]  # A Z pen starts on the paper.

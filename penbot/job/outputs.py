@@ -45,7 +45,11 @@ def _capture_png(capture: Capture, path: Path) -> list[bytes]:
     return [trace_png(trace, capture.sheet) for trace in capture.traces]
 
 
-def _gcode(job: Job, _: Path) -> list[bytes]:
+def _program(job: Job, path: Path) -> list[bytes]:
+    from penbot.firmware.family import family_of
+
+    if (suffix := family_of(job.profile).suffix) != path.suffix.lower():
+        raise BadInput(f"{job.profile.name} takes {suffix} files, not {path.name}. Name a --machine that takes those.")
     return [program.to_bytes() for program in job.require_motion().programs]
 
 
@@ -79,7 +83,7 @@ def _sheets(capture: Capture) -> list[list[LabelledInk]]:
 JOB_FORMATS: dict[str, Format[Job]] = {
     ".svg": Format(_svg),
     ".png": Format(_png),
-    ".gcode": Format(_gcode),
+    **dict.fromkeys((".gcode", ".ebb", ".hpgl"), Format(_program)),
     **_ink_formats(_words),
     ".penbot": Format(_stored, file_per_page=False),
 }

@@ -10,8 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from penbot.errors import BadInput
-from penbot.firmware.guard import load_gcode, rehearse
-from penbot.firmware.interpreter import Interpreter
+from penbot.firmware.family import family_of
 from penbot.firmware.program import Program
 from penbot.ink.drawing import Drawing
 from penbot.ink.labelled import LabelledInk
@@ -54,7 +53,7 @@ def send(
         choose_profile(None, real_port=port != SIM_PORT)
     motion = job.require_motion()
     for program in motion.programs:  # A fault on the last page must not wait until the others are written.
-        rehearse(program, job.profile, Interpreter())
+        family_of(job.profile).vet(program, job.profile)
     labels = [" ".join(page.lettering.words()) for page in job.pages]
     return _run(motion.programs, labels, job.profile, motion.placement, port, rig, progress, next_sheet)
 
@@ -73,7 +72,7 @@ def send_gcode(
     """Vet a G-code file and run it. The last three arguments say where the sheet lies, for the capture alone."""
     profile = choose_profile(machine, real_port=port != SIM_PORT)
     placement = _lay_blank(page, profile, origin_mm, rotate_deg)
-    return _run([load_gcode(Path(path), profile)], [""], profile, placement, port, rig, progress, None)
+    return _run([family_of(profile).load(Path(path), profile)], [""], profile, placement, port, rig, progress, None)
 
 
 def emulate(

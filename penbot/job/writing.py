@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from penbot.errors import BadInput
-from penbot.firmware.gcode import encode
+from penbot.firmware.family import family_of
 from penbot.grammar.writer import DEFAULT_HAND
 from penbot.ink.drawing import Drawing
 from penbot.job.hand import choose_hand
@@ -53,4 +53,8 @@ def write(
 
 def _plan(pages: Sequence[Drawing], profile: Profile, placement: Placement) -> Motion:
     plans = [plan_motion(page, profile, placement) for page in pages]
-    return Motion(placement, tuple(encode(plan, profile) for plan in plans), sum(plan.travel_mm for plan in plans))
+    return Motion(
+        placement,
+        tuple(family_of(profile).encode(plan, profile) for plan in plans),
+        sum(plan.travel_mm for plan in plans),
+    )

@@ -1,102 +1,56 @@
-"""The Profile: everything that penbot knows about one machine."""
+"""The Profile: everything that penbot knows about one machine.
+
+*Machine* coordinates are the same on every machine: X to the right and Y away from the operator, each from 0
+to its travel. *Board* coordinates are those in the commands, and follow from `zero_mm` and `axes`.
+"""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self, TypeVar
+from typing import Literal, TypeVar
 
-from pydantic import Field, model_validator
+import numpy as np
+from pydantic import Field
 
 from penbot.errors import BadInput
 from penbot.files import DATA
-from penbot.ink.arrays import Floats
+from penbot.ink.arrays import Points
 from penbot.machine.catalogue import Catalogue, Table
+from penbot.machine.ebb import Ebb
+from penbot.machine.geometry import Cartesian, Geometry
+from penbot.machine.grbl import Grbl
+from penbot.machine.hpgl import Hpgl
+from penbot.machine.klipper import Klipper
+from penbot.machine.marlin import Marlin
+from penbot.machine.pens import Pen, ZPen
+from penbot.machine.quantities import Axis, Motor, Position, Rate, Reals
 
 DEFAULT_MACHINE = "grbl"
 
-Reals = TypeVar("Reals", float, Floats)
-Position = Annotated[float, Field(ge=-10_000, le=10_000, strict=True)]
-Rate = Annotated[float, Field(ge=1, le=1_000_000, strict=True)]
-Wait = Annotated[float, Field(ge=0, le=10, strict=True)]
-Dwell = Annotated[float, Field(ge=0.001, le=10, strict=True)]
-Power = Annotated[int, Field(ge=0, le=100_000, strict=True)]
-
-
-class Motor(Table):
-    steps_per_mm: Rate
-    max_rate_mm_min: Rate
-    acceleration_mm_s2: Rate
-
-
-class Axis(Motor):
-    travel_mm: float = Field(gt=0, le=10_000, strict=True)
-
-
-class ZPen(Motor):
-    """A pen on a Z axis. Either direction may be down."""
-
-    kind: Literal["z"]
-    up_mm: Position
-    down_mm: Position
-    min_mm: Position
-    max_mm: Position
-    lowering_mm_min: Rate
-    dot_s: Dwell = 0.05
-
-    @property
-    def levels(self) -> tuple[float, float]:
-        """Up, then down."""
-        return self.up_mm, self.down_mm
-
-    @model_validator(mode="after")
-    def _check_heights(self) -> Self:
-        low_mm, high_mm = sorted([self.up_mm, self.down_mm])
-        if high_mm - low_mm < 0.1:
-            raise ValueError("up_mm and down_mm must be at least 0.1 mm apart")
-        if low_mm < self.min_mm or high_mm > self.max_mm:
-            raise ValueError("up_mm and down_mm must lie between min_mm and max_mm")
-        return self
-
-
-class ServoPen(Table):
-    """A pen moved by the spindle output, `M3 S`."""
-
-    kind: Literal["servo"]
-    up_power: Power
-    down_power: Power
-    full_power: Power
-    up_s: Wait
-    down_s: Wait
-    dot_s: Dwell = 0.05
-
-    @property
-    def levels(self) -> tuple[float, float]:
-        """Up, then down."""
-        return self.up_power, self.down_power
-
-    @model_validator(mode="after")
-    def _check_powers(self) -> Self:
-        if self.up_power == self.down_power or max(self.up_power, self.down_power) > self.full_power:
-            raise ValueError("up_power and down_power must differ, and neither may exceed full_power")
-        return self
-
-
-class Grbl(Table):
-    kind: Literal["grbl"]
-    baud: int = Field(default=115_200, ge=300, le=4_000_000, strict=True)
-    junction_deviation_mm: float = Field(default=0.01, ge=0, le=10, strict=True)
-    arc_tolerance_mm: float = Field(default=0.002, ge=0.001, le=1, strict=True)
+Axes = Literal["+x+y", "+x-y", "-x+y", "-x-y", "+y+x", "+y-x", "-y+x", "-y-x"]
+_DIRECTIONS = {"+x": 1 + 0j, "-x": -1 + 0j, "+y": 1j, "-y": -1j}
+F = TypeVar("F", Grbl, Marlin, Klipper, Ebb, Hpgl)
 
 
 class Profile(Table):
     format: Literal[1]
     name: str
     description: str = ""
-    origin_mm: tuple[Position, Position] = (0.0, 0.0)  # Where the sheet's bottom left corner lies.
+    origin_mm: tuple[Position, Position] = (0.0, 0.0)  # Where the sheet's corner lies.
+    sheet_corner: Literal["bottom-left", "top-left"] = "bottom-left"
+    zero_mm: tuple[Position, Position] = (0.0, 0.0)  # Where the board's zero lies. Jobs start and end there.
+    axes: Axes = "+x+y"  # Which way the pen goes as the board's X grows, then as its Y does.
+    homes: bool = False  # It has switches, and finds its position by them.
     feed_mm_min: Rate  # With the pen down.
     tolerance_mm: float = Field(default=0.02, ge=0.01, le=1, strict=True)
-    firmware: Grbl
-    x: Axis
+    firmware: Grbl | Marlin | Klipper | Ebb | Hpgl = Field(discriminator="kind")
+    geometry: Geometry = Field(default_factory=Cartesian, discriminator="kind")
+    x: Axis  # Travel along machine X; the rest is of the board's first motor.
     y: Axis
-    pen: ZPen | ServoPen = Field(discriminator="kind")
+    pen: Pen = Field(discriminator="kind")
+
+    def firmware_as(self, kind: type[F]) -> F:
+        """The firmware table, for code that serves one kind."""
+        assert isinstance(self.firmware, kind)
+        return self.firmware
 
     @property
     def motors(self) -> tuple[Motor, Motor, Motor]:
@@ -104,9 +58,24 @@ class Profile(Table):
         return self.x, self.y, self.pen if isinstance(self.pen, ZPen) else self.y
 
     def pen_depth(self, level: Reals) -> Reals:
-        """From a Z position or a servo's power: 0 with the pen up, 1 with it down."""
+        """0 with the pen up, 1 with it down."""
         up, down = self.pen.levels
         return (level - up) / (down - up)
+
+    def to_board(self, machine_mm: Points) -> Points:
+        from_zero_mm = machine_mm - complex(*self.zero_mm)
+        x, y = (_DIRECTIONS[name].conjugate() for name in (self.axes[:2], self.axes[2:]))
+        return (from_zero_mm * x).real + 1j * (from_zero_mm * y).real
+
+    def to_machine(self, board_mm: Points) -> Points:
+        x, y = _DIRECTIONS[self.axes[:2]], _DIRECTIONS[self.axes[2:]]
+        return board_mm.real * x + board_mm.imag * y + complex(*self.zero_mm)
+
+    @property
+    def board_limits_mm(self) -> list[tuple[float, float]]:
+        """The least and the greatest X, then Y, that a command may name."""
+        ends_mm = self.to_board(np.array([0, complex(self.x.travel_mm, self.y.travel_mm)]))
+        return [(float(axis_mm.min()) + 0.0, float(axis_mm.max()) + 0.0) for axis_mm in (ends_mm.real, ends_mm.imag)]
 
 
 _PROFILES = Catalogue(Profile, DATA / "firmware_profiles", "machine")

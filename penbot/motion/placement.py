@@ -49,13 +49,11 @@ def place(
 ) -> Placement:
     """Lay a sheet so that its ink is within the travel. Several pages get one placement that suits them all."""
     pages = [drawing] if isinstance(drawing, Drawing) else drawing
-    origin_mm = profile.origin_mm if origin_mm is None else origin_mm
-    if not all(map(math.isfinite, [*origin_mm, rotate_deg or 0])):
+    if not all(map(math.isfinite, [*(origin_mm or ()), rotate_deg or 0])):
         raise BadInput("The origin and the rotation must be finite numbers.")
     sheet = pages[0].sheet
-    choices = [
-        Placement(sheet, origin_mm, turn) for turn in ([0.0, 90.0, 270.0] if rotate_deg is None else [rotate_deg])
-    ]
+    turns_deg = [0.0, 90.0, 270.0] if rotate_deg is None else [rotate_deg]
+    choices = [Placement(sheet, origin_mm or _usual_origin_mm(sheet, profile, turn), turn) for turn in turns_deg]
     # A way in which the whole sheet fits comes first, so that how to lay it doesn't depend on the text.
     choices.sort(key=lambda choice: bool(_outside(choice.to_machine(_corners(sheet)), profile).any()))
     complaints = []
@@ -65,6 +63,13 @@ def place(
             return choice
         complaints.append(complaint)
     raise BadInput(complaints[0])
+
+
+def _usual_origin_mm(sheet: Sheet, profile: Profile, rotate_deg: float) -> tuple[float, float]:
+    x_mm, y_mm = profile.origin_mm
+    if profile.sheet_corner == "top-left":
+        y_mm -= round(float(Placement(sheet, rotate_deg=rotate_deg).to_machine(_corners(sheet)).imag.max()), 9)
+    return x_mm, y_mm
 
 
 def overreach(drawing: Drawing, profile: Profile, placement: Placement) -> str | None:

@@ -12,12 +12,12 @@ from penbot.motion.placement import Placement, overreach
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """The pen starts at machine zero, is up between strokes, and goes back to zero.
+    """The pen starts at the board's zero, is up between strokes, and goes back to zero.
 
     It goes back because most boards take the place where they stand as zero when their port is next opened.
     """
 
-    ink: Drawing  # Still curves, but in machine millimetres: each firmware approximates them in its own way.
+    ink: Drawing  # Still curves, but in board coordinates: each firmware approximates them in its own way.
     placement: Placement
 
     @property
@@ -35,4 +35,4 @@ def plan_motion(drawing: Drawing, profile: Profile, placement: Placement) -> Pla
     """Writing keeps its own order and direction."""
     if complaint := overreach(drawing, profile, placement):
         raise BadInput(complaint)
-    return Plan(replace(drawing, controls_mm=placement.to_machine(drawing.controls_mm)), placement)
+    return Plan(replace(drawing, controls_mm=profile.to_board(placement.to_machine(drawing.controls_mm))), placement)

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from penbot.errors import MachineFault
-from penbot.firmware.dialogue import Dialogue, Driver
-from penbot.firmware.grbl import GrblDriver
+from penbot.firmware.dialogue import Advance, Dialogue
+from penbot.firmware.family import family_of
 from penbot.firmware.program import Program
 from penbot.machine.profile import Profile
 from penbot.run.transport import Transport
@@ -28,11 +28,12 @@ def stream(
 
     On Ctrl-C, SIGTERM or SIGHUP the machine is stopped and the pen lifted, and then KeyboardInterrupt is raised.
     """
-    driver: Driver = GrblDriver(program, profile)
+    driver, advance = family_of(profile).driver(profile), Advance(len(program.lines))
     reported = 0
 
     def converse(dialogue: Dialogue[None], between: Callable[[], None] = lambda: None) -> None:
-        outgoing = next(dialogue)
+        if (outgoing := next(dialogue, None)) is None:
+            return
         while True:
             if outgoing:
                 transport.write(outgoing)
@@ -44,17 +45,18 @@ def stream(
 
     def report() -> None:
         nonlocal reported
-        if progress and driver.lines_accepted != reported:
-            reported = driver.lines_accepted
+        if progress and advance.accepted != reported:
+            reported = advance.accepted
             progress(reported, len(program.lines))
         if interrupted.is_set():
             raise KeyboardInterrupt
 
     converse(driver.connect())
+    converse(driver.admit(program))
     started_s = clock()
     with deferred_interrupts() as interrupted:
         try:
-            converse(driver.run(), report)
+            converse(driver.run(program, advance), report)
             report()
         except BaseException as cause:
             try:

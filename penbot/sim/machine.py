@@ -6,8 +6,7 @@ from penbot.firmware.program import Program
 from penbot.ink.trace import Trace
 from penbot.machine.profile import Profile
 from penbot.run.streamer import Progress, stream
-from penbot.sim.grbl import GrblEmulator
-from penbot.sim.grbl_text import settings_for
+from penbot.sim.board import Pose, power_up
 from penbot.sim.paper import lay_ink
 from penbot.sim.rig import Rig
 
@@ -19,7 +18,7 @@ class SimulatedMachine:
     """A board set up as the profile says, the rig's mechanics, and a sheet of paper. Time passes in `read`."""
 
     def __init__(self, profile: Profile, rig: Rig) -> None:
-        self.board = GrblEmulator(settings_for(profile), profile.firmware.baud)
+        self.board = power_up(profile, Pose(0j, 0.0 if profile.pen.kind == "z" else profile.pen.levels[0]))
         self._profile, self._rig = profile, rig
 
     def write(self, data: bytes) -> None:
@@ -33,7 +32,7 @@ class SimulatedMachine:
 
     def paper(self) -> Trace:
         """The ink so far, in machine coordinates."""
-        return lay_ink(self.board.core.stepper.log, self._profile, self._rig)
+        return lay_ink(self.board.motion(), self._profile, self._rig)
 
 
 @dataclass(frozen=True, eq=False)

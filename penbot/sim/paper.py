@@ -1,12 +1,10 @@
 """From what the motors were told to the ink on the paper."""
 
-from array import array
-
 import numpy as np
 
 from penbot.ink.arrays import Flags, Floats, starts_of
 from penbot.ink.trace import Trace
-from penbot.machine.profile import Profile, ZPen
+from penbot.machine.profile import Profile
 from penbot.sim.rig import LostSteps, Mishap, Rig
 
 _TOUCHING = 2 / 3  # The pen marks in the lowest third of its swing.
@@ -14,11 +12,11 @@ _TOUCHING = 2 / 3  # The pen marks in the lowest third of its swing.
 _TIME, _X, _Y, _DEPTH, _INK = range(5)
 
 
-def lay_ink(log: "array[float]", profile: Profile, rig: Rig) -> Trace:
-    """`log` is a Stepper's. The trace is in machine coordinates."""
-    time_s, x_mm, y_mm, z_mm, power = np.array(log).reshape(-1, 5).T
-    depth = profile.pen_depth(z_mm if isinstance(profile.pen, ZPen) else power)
-    path = np.array([time_s, x_mm, y_mm, depth, np.zeros_like(depth)])
+def lay_ink(motion: Floats, profile: Profile, rig: Rig) -> Trace:
+    """`motion` is a Board's. The trace is in machine coordinates."""
+    time_s, x_mm, y_mm, level = motion.T
+    depth, machine_mm = profile.pen_depth(level), profile.to_machine(x_mm + 1j * y_mm)
+    path = np.array([time_s, machine_mm.real, machine_mm.imag, depth, np.zeros_like(depth)])
     under = depth - _TOUCHING
     crossing = np.flatnonzero(under[:-1] * under[1:] < 0)
     path = _split(path, crossing + under[crossing] / (under[crossing] - under[crossing + 1]))

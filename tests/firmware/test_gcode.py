@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from penbot.firmware.gcode import encode, lift_lines
+from penbot.firmware.grbl.encoder import WORDS, encode
 from penbot.machine.profile import load_profile, profile_names
 from penbot.motion.placement import place
 from penbot.motion.plan import plan_motion
@@ -49,7 +49,7 @@ def error_mm(drawing, profile=SERVO):
 @pytest.mark.parametrize("name", profile_names())
 def test_ink_is_within_tolerance_and_the_pen_is_up_at_both_ends(name):
     profile = load_profile(name)
-    lines, lift = list(written(scribble(), profile)[1].lines), lift_lines(profile.pen)
+    lines, lift = list(written(scribble(), profile)[1].lines), WORDS.lift(profile.pen)
     assert error_mm(scribble(), profile) <= 0.02
     assert lines[1 : 1 + len(lift)] == lift
     assert lines[-1 - len(lift) :] == [*lift, "G0X0Y0"]
@@ -89,7 +89,7 @@ def test_arcs_run_across_the_joints_between_beziers():
 def test_a_dot_rests_on_the_paper(name):
     profile = load_profile(name)
     lines = written(drawing_of([polyline(9 + 9j, 9.0001 + 9j)]), profile)[1].lines
-    assert lines[-2 - len(lift_lines(profile.pen))] == "G4P0.05"
+    assert lines[-2 - len(WORDS.lift(profile.pen))] == "G4P0.05"
 
 
 def test_each_line_knows_its_stroke():

@@ -13,9 +13,9 @@ def test_a_profile_survives_being_stored_in_a_job(name):
 
 def test_a_users_profile_extends_a_shipped_one(tmp_path):
     path = tmp_path / "Mine.TOML"
-    path.write_bytes(b'\xef\xbb\xbfextends = "GRBL-Servo"\r\n\r\n[pen]\r\nup_power = 90\r\n')
+    path.write_bytes(b'\xef\xbb\xbfextends = "GRBL-Servo"\r\n\r\n[pen]\r\nup_level = 90\r\n')
     profile = load_profile(path)
-    assert (profile.name, profile.pen.up_power, profile.pen.down_power, profile.x.travel_mm) == ("Mine", 90, 500, 300)
+    assert (profile.name, profile.pen.up_level, profile.pen.down_level, profile.x.travel_mm) == ("Mine", 90, 500, 300)
 
 
 @pytest.mark.parametrize(
@@ -26,7 +26,7 @@ def test_a_users_profile_extends_a_shipped_one(tmp_path):
         ('extends = "grbl"\nfeed_mm_min = nan', "'feed_mm_min'"),
         ('extends = "grbl"\nfeed_mm_min = true', "'feed_mm_min'"),
         ('extends = "grbl"\n[pen]\nup_mm = 0', "apart"),
-        ('extends = "grbl"\n[pen]\nkind = "servo"', "lacks 'pen.up_power'"),
+        ('extends = "grbl"\n[pen]\nkind = "servo"', "lacks 'pen.up_level'"),
         ('extends = "grbl"\n[pen]\nkind = "laser"', "'laser'"),
         ('extends = "grbl"\nformat = 2', "format 2"),
         ('extends = "../sim/ideal"', "no machine named"),

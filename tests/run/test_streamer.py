@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 
 from penbot.errors import BadInput, MachineFault
-from penbot.firmware.gcode import encode
-from penbot.firmware.guard import load_gcode
+from penbot.firmware.grbl.encoder import encode
+from penbot.firmware.grbl.guard import load_gcode
 from penbot.firmware.program import Program
 from penbot.machine.profile import load_profile, profile_names
 from penbot.motion.placement import place
 from penbot.motion.plan import plan_motion
 from penbot.run.serial_port import run_on_port
 from penbot.run.streamer import stream
-from penbot.sim.grbl import GrblEmulator
+from penbot.sim.grbl.board import GrblEmulator
 from penbot.sim.machine import SimulatedMachine
 from penbot.sim.rig import load_rig
 from tests.motion.shapes import drawing_of, farthest_mm, gap_mm, loops
@@ -186,7 +186,7 @@ def test_a_refused_line_stops_the_lines_in_flight_behind_it(machine):
 def test_an_alarm_ends_the_job_with_the_pen_up(machine, cause):
     bench = Bench(machine, b"$21=1\n")
     with pytest.raises(MachineFault, match=cause):
-        bench.run(30, bench.board.trip_limit_switch if cause == "limit switch" else lambda: bench.write(b"\x18"))
+        bench.run(30, bench.board.trip_alarm if cause == "limit switch" else lambda: bench.write(b"\x18"))
     bench.assert_at_rest_with_the_pen_up()
 
 

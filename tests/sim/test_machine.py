@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from penbot.errors import BadInput, MachineFault
-from penbot.firmware.gcode import encode
+from penbot.firmware.grbl.encoder import encode
 from penbot.machine.profile import load_profile, profile_names
 from penbot.motion.placement import place
 from penbot.motion.plan import plan_motion

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from penbot.firmware.guard import load_gcode
+from penbot.firmware.grbl.guard import load_gcode
 from penbot.machine.profile import load_profile
-from penbot.sim.grbl import GrblEmulator
-from penbot.sim.grbl_text import FACTORY, settings_for
+from penbot.sim.grbl.board import GrblEmulator
+from penbot.sim.grbl.text import FACTORY, settings_for
 from penbot.sim.machine import simulate
 from penbot.sim.rig import load_rig
 
@@ -52,7 +52,7 @@ def replay(section, sent):
             assert heard.pop()[1] == "ok"
         if section == 17 and at_s == 1.3:
             run(1.2)
-            board.trip_limit_switch()
+            board.trip_alarm()
         run(1 + at_s)
         board.write(data)
     run(board.now_s + 1)

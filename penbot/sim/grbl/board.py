@@ -8,22 +8,34 @@ import cmath
 import math
 from dataclasses import replace
 
-from penbot.firmware import grbl_board
-from penbot.firmware.grbl_link import RESET
-from penbot.firmware.grbl_timing import ARC_S, BLOCK_S, CHARACTER_S, LINE_S, chord_counts
-from penbot.firmware.interpreter import MAX_LINE_CHARACTERS, Move, Refusal, Vector, strip_line
-from penbot.sim import grbl_text
-from penbot.sim.grbl_core import Core, Task
-from penbot.sim.wire import RECEIVE_BYTES
+import numpy as np
+
+from penbot.firmware.grbl import board as grbl_board
+from penbot.firmware.grbl.interpreter import MAX_LINE_CHARACTERS, Move, Refusal, Vector, strip_line
+from penbot.firmware.grbl.link import RESET
+from penbot.firmware.grbl.timing import ARC_S, BLOCK_S, CHARACTER_S, LINE_S, chord_counts
+from penbot.ink.arrays import Floats
+from penbot.machine.profile import Profile
+from penbot.sim.board import Pose
+from penbot.sim.grbl import text as grbl_text
+from penbot.sim.grbl.core import Core, Task
+from penbot.sim.grbl.wire import RECEIVE_BYTES
 
 _ALARM_PAUSE_S = 0.5
 _CHECKED_BLOCK_S = 0.0001  # In check mode a chord is worked out but not planned.
 _LONGEST_LINE_BYTES = 1 << 16  # Comments included.
 
 
+def power_up(profile: Profile, pose: Pose) -> "GrblEmulator":
+    return GrblEmulator(grbl_text.settings_for(profile), profile.firmware.baud, profile.pen.kind == "z")
+
+
 class GrblEmulator:
-    def __init__(self, settings: grbl_board.Settings | None, baud: int = 115_200) -> None:
+    restarts_on_open = True
+
+    def __init__(self, settings: grbl_board.Settings | None, baud: int = 115_200, z_pen: bool = True) -> None:
         """With no settings, the board's memory is blank."""
+        self._z_pen = z_pen
         self.core = Core(dict(settings or grbl_text.FACTORY), baud)
         self._owes_ok = False
         self._begin(self._power_up(blank=settings is None))
@@ -56,7 +68,10 @@ class GrblEmulator:
                     core.act(byte)
             self._wake_s = next(self._task)
 
-    def trip_limit_switch(self) -> None:
+    def motion(self) -> Floats:
+        return np.array(self.core.stepper.log).reshape(-1, 5)[:, [0, 1, 2, 3 if self._z_pen else 4]]
+
+    def trip_alarm(self) -> None:
         if self.core.settings[grbl_text.HARD_LIMITS]:
             self._begin(self._lock_up(1))
 

@@ -9,9 +9,9 @@ import math
 from array import array
 from collections import deque
 
-from penbot.firmware import grbl_board
-from penbot.firmware.grbl_timing import PLANNER_BLOCKS
-from penbot.firmware.interpreter import ZERO, Vector, plus
+from penbot.firmware.grbl import board as grbl_board
+from penbot.firmware.grbl.interpreter import ZERO, Vector, plus
+from penbot.firmware.grbl.timing import PLANNER_BLOCKS
 
 _SLICE_S = 0.01
 _READY_SLICES = 5

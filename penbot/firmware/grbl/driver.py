@@ -3,14 +3,16 @@
 import re
 
 from penbot.errors import MachineFault
-from penbot.firmware import grbl_board
-from penbot.firmware.dialogue import Dialogue
-from penbot.firmware.gcode import MODES, lift_lines, number
-from penbot.firmware.grbl_link import HOLD, RESET, SILENCE_S, GrblLink, LineRefused, PositionLost, Status, is_banner
-from penbot.firmware.guard import pen_is_up, rehearse
-from penbot.firmware.interpreter import ZERO, Interpreter, Vector, plus
+from penbot.firmware.dialogue import Advance, Dialogue, PositionLost
+from penbot.firmware.gcode.words import number
+from penbot.firmware.grbl import board as grbl_board
+from penbot.firmware.grbl.encoder import MODES, WORDS
+from penbot.firmware.grbl.guard import pen_is_up, rehearse
+from penbot.firmware.grbl.interpreter import ZERO, Interpreter, Vector, plus
+from penbot.firmware.grbl.link import HOLD, RESET, SILENCE_S, GrblLink, LineRefused, Status, is_banner
 from penbot.firmware.program import Program
-from penbot.machine.profile import Profile, ZPen
+from penbot.machine.pens import ZPen
+from penbot.machine.profile import Profile
 
 _FINISH = "G4P0"  # `ok` for a move means queued; for a dwell it means that all motion is over.
 _AT_REST = ("Hold:0", "Door:0", "Door:1", "Alarm", "Sleep")
@@ -18,9 +20,10 @@ _BRAKING_S = 30.0
 
 
 class GrblDriver:
-    def __init__(self, program: Program, profile: Profile) -> None:
-        self.lines_accepted = 0
-        self._program, self._profile = program, profile
+    def __init__(self, profile: Profile) -> None:
+        self._profile = profile
+        self._settings: grbl_board.Settings = {}
+        self._options = ""
         self._link = GrblLink()
         self._report_unit_mm = 1.0
         self._zero_mm = ZERO
@@ -41,37 +44,39 @@ class GrblDriver:
             said = yield from self._link.stream(["$$"])
         except LineRefused:  # It was joined to half a line from an earlier sender, and spoiled that line too.
             said = yield from self._link.stream(["$$"])
-        settings = grbl_board.read_settings(said)
+        settings = self._settings = grbl_board.read_settings(said)
         grbl_board.check_settings(settings, self._profile)
         self._report_unit_mm = 25.4 if settings.get(grbl_board.REPORT_INCHES) else 1.0
         about = "".join((yield from self._link.stream(["$G", "$I", "$#"])))
         if found := re.search(r"\[GC:\S+ (G5[5-9])|\[TLO:-?[0.]*[1-9]", about):
             raise MachineFault(f"The board has {found[1] or 'a tool length offset'} in force. Send it G54 G49 first.")
+        self._options = found[1] if (found := re.search(r"\[OPT:(\w*)", about)) else ""
+
+    def admit(self, program: Program) -> Dialogue[None]:
         board = yield from self._locate()
         self._zero_mm = board.offset_mm
-        options = found[1] if (found := re.search(r"\[OPT:(\w*)", about)) else ""
-        moves = rehearse(self._program, self._profile, board)
-        grbl_board.check_reach(moves, self._zero_mm, settings, options, self._profile)
+        moves = rehearse(program, self._profile, board)
+        grbl_board.check_reach(moves, self._zero_mm, self._settings, self._options, self._profile)
         if not pen_is_up(board, self._profile):
-            self._closing = [MODES, *lift_lines(self._profile.pen)]
+            self._closing = [MODES, *WORDS.lift(self._profile.pen)]
 
-    def run(self) -> Dialogue[None]:
-        count = len(self._program.lines)
+    def run(self, program: Program, advance: Advance) -> Dialogue[None]:
+        count = len(program.lines)
 
         def accepted(done: int) -> None:
-            self.lines_accepted = min(done, count)
+            advance.accepted = min(done, count)
 
         try:
-            yield from self._link.stream([*self._program.lines, *self._closing, _FINISH], accepted)
+            yield from self._link.stream([*program.lines, *self._closing, _FINISH], accepted)
         except LineRefused as refused:
             raise MachineFault(
-                f"The board refused {self._program.describe_line(min(refused.index, count - 1))}: {refused.reason}. "
+                f"The board refused {program.describe_line(min(refused.index, count - 1))}: {refused.reason}. "
                 "Check the cable for noise, and that the machine is the one named."
             ) from refused
         except PositionLost:
             self._position_lost = True
             raise
-        if any("G92" in line for line in self._program.lines):
+        if any("G92" in line for line in program.lines):
             yield from self._restore_zero()
 
     def stop(self) -> Dialogue[None]:
@@ -89,7 +94,7 @@ class GrblDriver:
             self._position_lost = True
             yield from link.stream(["$X"])
         pen = self._profile.pen
-        lift = lift_lines(pen)
+        lift = WORDS.lift(pen)
         if not self._position_lost:
             yield from self._restore_zero()
         elif isinstance(pen, ZPen):

@@ -1,11 +1,13 @@
 """GRBL's settings, and the text of its reports."""
 
-from penbot.firmware import grbl_board
-from penbot.firmware.grbl_board import Settings
-from penbot.firmware.grbl_timing import PLANNER_BLOCKS
-from penbot.firmware.interpreter import ZERO, Interpreter, Refusal, Vector
-from penbot.machine.profile import Profile, ServoPen
-from penbot.sim.wire import RECEIVE_BYTES
+from penbot.firmware.grbl import board as grbl_board
+from penbot.firmware.grbl.board import Settings
+from penbot.firmware.grbl.interpreter import ZERO, Interpreter, Refusal, Vector
+from penbot.firmware.grbl.timing import PLANNER_BLOCKS
+from penbot.machine.grbl import Grbl
+from penbot.machine.pens import ServoPen
+from penbot.machine.profile import Profile
+from penbot.sim.grbl.wire import RECEIVE_BYTES
 
 STEP_PULSE, IDLE_DELAY, STATUS_MASK, SOFT_LIMITS, HARD_LIMITS, PULL_OFF = 0, 1, 10, 20, 21, 27
 NEVER_IDLE = 255
@@ -25,8 +27,8 @@ def settings_for(profile: Profile) -> Settings:
     settings = FACTORY | {
         IDLE_DELAY: NEVER_IDLE,
         STATUS_MASK: 3,
-        grbl_board.JUNCTION_DEVIATION: profile.firmware.junction_deviation_mm,
-        grbl_board.ARC_TOLERANCE: profile.firmware.arc_tolerance_mm,
+        grbl_board.JUNCTION_DEVIATION: profile.firmware_as(Grbl).junction_deviation_mm,
+        grbl_board.ARC_TOLERANCE: profile.firmware_as(Grbl).arc_tolerance_mm,
         grbl_board.TRAVEL: profile.x.travel_mm,
         grbl_board.TRAVEL + 1: profile.y.travel_mm,
     }
@@ -35,7 +37,7 @@ def settings_for(profile: Profile) -> Settings:
         settings[grbl_board.MAX_RATE + axis] = motor.max_rate_mm_min
         settings[grbl_board.ACCELERATION + axis] = motor.acceleration_mm_s2
     if isinstance(profile.pen, ServoPen):
-        settings[grbl_board.FULL_POWER] = profile.pen.full_power
+        settings[grbl_board.FULL_POWER] = profile.firmware_as(Grbl).full_power
     return settings
 
 

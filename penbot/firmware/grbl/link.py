@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from penbot.errors import MachineFault
-from penbot.firmware.dialogue import Dialogue
-from penbot.firmware.interpreter import Refusal, Vector
+from penbot.firmware.dialogue import Dialogue, PositionLost
+from penbot.firmware.grbl.interpreter import Refusal, Vector
 
 STATUS, HOLD, RESET = b"?", b"!", b"\x18"
 RECEIVE_BYTES = 127
@@ -31,10 +31,6 @@ class LineRefused(MachineFault):
     def __init__(self, index: int, line: str, code: int) -> None:
         self.index, self.reason = index, str(Refusal(code))
         super().__init__(f"The board refused {line!r}: {self.reason}. Reset it and try again.")
-
-
-class PositionLost(MachineFault):
-    """The board restarted or raised an alarm."""
 
 
 class GrblLink:

@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterable
 
 from penbot.errors import MachineFault
-from penbot.firmware.grbl_link import VECTOR
-from penbot.firmware.grbl_timing import Moves
-from penbot.firmware.guard import first_beyond
-from penbot.firmware.interpreter import Vector
-from penbot.machine.profile import Profile, ServoPen, ZPen
+from penbot.firmware.gcode.moves import Moves
+from penbot.firmware.grbl.guard import first_beyond
+from penbot.firmware.grbl.interpreter import Vector
+from penbot.firmware.grbl.link import VECTOR
+from penbot.machine.grbl import Grbl
+from penbot.machine.pens import ServoPen, ZPen
+from penbot.machine.profile import Profile
 
 Settings = dict[int, float]
 
@@ -51,15 +53,16 @@ def check_settings(settings: Settings, profile: Profile) -> None:
         raise MachineFault("The board didn't list its settings as GRBL 1.1 does. Reset it and try again.")
     if settings.get(LASER_MODE):
         raise MachineFault("The board is in laser mode ($32=1). If it really holds a pen, set $32=0.")
-    if isinstance(profile.pen, ServoPen) and settings.get(FULL_POWER) != profile.pen.full_power:
+    if isinstance(profile.pen, ServoPen) and settings.get(FULL_POWER) != profile.firmware_as(Grbl).full_power:
         raise MachineFault(
             f"The board's full spindle power ($30={settings.get(FULL_POWER, 0):g}) is not {profile.name}'s "
-            f"{profile.pen.full_power}, so the pen would go to other heights. Correct $30 or pen.full_power."
+            f"{profile.firmware_as(Grbl).full_power}, so the pen would go to other heights. "
+            "Correct $30 or firmware.full_power."
         )
-    if settings[ARC_TOLERANCE] > max(profile.firmware.arc_tolerance_mm, profile.tolerance_mm / 2):
+    if settings[ARC_TOLERANCE] > max(profile.firmware_as(Grbl).arc_tolerance_mm, profile.tolerance_mm / 2):
         raise MachineFault(
             f"The board draws arcs too coarsely for writing ($12={settings[ARC_TOLERANCE]:g}). "
-            f"Set $12={profile.firmware.arc_tolerance_mm:g}."
+            f"Set $12={profile.firmware_as(Grbl).arc_tolerance_mm:g}."
         )
     for number, axis in enumerate((profile.x, profile.y), STEPS_PER_MM):
         if settings[number] < min(axis.steps_per_mm, 1 / _COARSEST_STEP_MM):

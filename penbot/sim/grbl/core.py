@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable, Iterator
 
-from penbot.firmware.grbl_board import FULL_POWER, MAX_RATE, Settings
-from penbot.firmware.grbl_timing import STEPPING_SLOWDOWN
-from penbot.firmware.interpreter import Interpreter, plus
-from penbot.sim import grbl_text
-from penbot.sim.stepper import Stepper
-from penbot.sim.wire import Wire
+from penbot.firmware.grbl.board import FULL_POWER, MAX_RATE, Settings
+from penbot.firmware.grbl.interpreter import Interpreter, plus
+from penbot.firmware.grbl.timing import STEPPING_SLOWDOWN
+from penbot.sim.grbl import text as grbl_text
+from penbot.sim.grbl.stepper import Stepper
+from penbot.sim.grbl.wire import Wire
 
 # A task yields the time at which it next wants the processor. It may be resumed sooner.
 Task = Iterator[float]

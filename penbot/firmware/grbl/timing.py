@@ -7,12 +7,14 @@ v[j]² <= v[k]² + reach[k] - reach[j], and accelerating is its mirror image, so
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from penbot.ink.arrays import Flags, Floats, Ints, Points, ranges, run_index, starts_of
-from penbot.machine.profile import Profile, Reals
+from penbot.firmware.gcode.moves import Moves
+from penbot.ink.arrays import Floats, Ints, Points, ranges, run_index, starts_of
+from penbot.machine.grbl import Grbl
+from penbot.machine.profile import Profile
+from penbot.machine.quantities import Reals
 
 PLANNER_BLOCKS = 15
 # What the work costs a 16 MHz ATmega328P, fitted to recordings of one.
@@ -31,32 +33,15 @@ def chord_counts(radius_mm: Reals, turn: Reals, arc_tolerance_mm: float) -> Real
     return counts + (counts == 0)
 
 
-@dataclass(frozen=True, eq=False)
-class Moves:
-    """Motion in the order that it runs. Row 0 of `xy_mm` and `z_mm` is the start; row k + 1 ends move k."""
-
-    xy_mm: Points
-    z_mm: Floats
-    to_centre_mm: Points
-    sweep: Floats  # Radians, anticlockwise; 0 for a line.
-    feed_mm_min: Floats  # Infinite for a rapid move.
-    from_rest: Flags  # Whether a dwell or a servo command comes just before.
-    dwell_s: float  # In all.
-
-    def part(self, first: int, end: int) -> "Moves":
-        moves, corners = slice(first, end), slice(first, end + 1)
-        arcs = self.to_centre_mm[moves], self.sweep[moves]
-        return Moves(self.xy_mm[corners], self.z_mm[corners], *arcs, self.feed_mm_min[moves], self.from_rest[moves], 0)
-
-    def chords(self, arc_tolerance_mm: float) -> tuple[Points, Floats, Ints]:
-        """The corners that the firmware moves between, start included, and the number of chords in each move."""
-        counts = chord_counts(np.abs(self.to_centre_mm), np.abs(self.sweep), arc_tolerance_mm).astype(np.int64)
-        starts = starts_of(counts)
-        move = run_index(starts)
-        share = ranges(np.ones_like(counts), counts) / counts[move]
-        xy_mm = np.append(0, self.xy_mm[move] + self.to_centre_mm[move] * (1 - np.exp(1j * (self.sweep[move] * share))))
-        xy_mm[starts] = self.xy_mm
-        return xy_mm, np.append(self.z_mm[0], self.z_mm[move] + np.diff(self.z_mm)[move] * share), counts
+def chords(moves: Moves, arc_tolerance_mm: float) -> tuple[Points, Floats, Ints]:
+    """The corners that the firmware moves between, start included, and the number of chords in each move."""
+    counts = chord_counts(np.abs(moves.to_centre_mm), np.abs(moves.sweep), arc_tolerance_mm).astype(np.int64)
+    starts = starts_of(counts)
+    move = run_index(starts)
+    share = ranges(np.ones_like(counts), counts) / counts[move]
+    xy_mm = np.append(0, moves.xy_mm[move] + moves.to_centre_mm[move] * (1 - np.exp(1j * (moves.sweep[move] * share))))
+    xy_mm[starts] = moves.xy_mm
+    return xy_mm, np.append(moves.z_mm[0], moves.z_mm[move] + np.diff(moves.z_mm)[move] * share), counts
 
 
 def predict_duration_s(moves: Moves, profile: Profile, lines: Sequence[str]) -> float:
@@ -69,7 +54,7 @@ def _motion_s(moves: Moves, profile: Profile, characters_per_line: float) -> flo
     steps_per_mm, max_rate_mm_min, max_acceleration = np.array(
         [[motor.steps_per_mm, motor.max_rate_mm_min, motor.acceleration_mm_s2] for motor in profile.motors]
     ).T[:, :, None]
-    xy_mm, z_mm, counts = moves.chords(profile.firmware.arc_tolerance_mm)
+    xy_mm, z_mm, counts = chords(moves, profile.firmware_as(Grbl).arc_tolerance_mm)
     delta_mm = np.diff(np.rint(np.array([xy_mm.real, xy_mm.imag, z_mm]) * steps_per_mm)) / steps_per_mm
     length_mm = np.sqrt((delta_mm * delta_mm).sum(axis=0))
     kept = np.flatnonzero(length_mm)  # The firmware drops a move of no steps.
@@ -94,7 +79,7 @@ def _motion_s(moves: Moves, profile: Profile, characters_per_line: float) -> flo
     change_size = np.sqrt((change * change).sum(axis=0))
     cosine = np.sqrt(np.maximum(1 - change_size**2 / 4, 0))  # Of half the turn.
     turning = (change_size + 1e-9) / ((np.abs(change) / max_acceleration).max(axis=0) + 1e-15)
-    corner = turning * profile.firmware.junction_deviation_mm * cosine / (1 - cosine + 1e-15)
+    corner = turning * profile.firmware_as(Grbl).junction_deviation_mm * cosine / (1 - cosine + 1e-15)
     corner[change_size < 1e-3] = np.inf
     cap = np.concatenate([[0], np.minimum(corner, np.minimum(top_mm_s[:-1], top_mm_s[1:]) ** 2), [0]])
     rests = np.append(0, np.flatnonzero(np.diff(np.cumsum(moves.from_rest)[move])) + 1)

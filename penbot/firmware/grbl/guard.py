@@ -9,12 +9,14 @@ import numpy as np
 
 from penbot.errors import BadInput
 from penbot.files import read_bytes
-from penbot.firmware.gcode import MODES, lift_lines
-from penbot.firmware.grbl_timing import Moves, predict_duration_s
-from penbot.firmware.interpreter import Effect, Interpreter, Refusal, strip_line
+from penbot.firmware.gcode.moves import Moves
+from penbot.firmware.grbl.encoder import MODES, WORDS
+from penbot.firmware.grbl.interpreter import Effect, Interpreter, Refusal, strip_line
+from penbot.firmware.grbl.timing import predict_duration_s
 from penbot.firmware.program import NO_STROKE, Program
 from penbot.ink.arrays import Floats
-from penbot.machine.profile import Profile, ZPen
+from penbot.machine.pens import ZPen
+from penbot.machine.profile import Profile
 
 LIMIT_BYTES = 20_000_000
 _LONGEST_DWELL_S = 60
@@ -45,7 +47,7 @@ def load_gcode(path: Path, profile: Profile) -> Program:
     if not numbered:
         raise BadInput(f"{path} holds no G-code. Check that it is the right file.")
     lines = [line for line, _ in numbered]
-    opening = [MODES] * (lines[0] != MODES) + lift_lines(profile.pen) * _needs_first_lift(lines, profile)
+    opening = [MODES] * (lines[0] != MODES) + WORDS.lift(profile.pen) * _needs_first_lift(lines, profile)
     numbered[:0] = [(line, 0) for line in opening]
     interpreter = Interpreter()
     try:
@@ -53,9 +55,20 @@ def load_gcode(path: Path, profile: Profile) -> Program:
     except BadInput as error:
         raise BadInput(f"{path}: {error}") from error
     if not pen_is_up(interpreter, profile):
-        numbered += [(line, 0) for line in (MODES, *lift_lines(profile.pen))]
+        numbered += [(line, 0) for line in (MODES, *WORDS.lift(profile.pen))]
     program = _program(numbered)
     return replace(program, duration_s=predict_duration_s(moves, profile, program.lines))
+
+
+def vet(program: Program, profile: Profile) -> None:
+    rehearse(program, profile, Interpreter())
+
+
+def remainder(program: Program, profile: Profile, stroke: int) -> Program:
+    kept = np.flatnonzero((program.stroke == NO_STROKE) | (program.stroke >= stroke))
+    lines = tuple(program.lines[index] for index in kept)
+    rest = Program(lines, program.stroke[kept], 0.0)
+    return replace(rest, duration_s=predict_duration_s(rehearse(rest, profile, Interpreter()), profile, lines))
 
 
 def rehearse(program: Program, profile: Profile, interpreter: Interpreter) -> Moves:
@@ -91,7 +104,7 @@ def rehearse(program: Program, profile: Profile, interpreter: Interpreter) -> Mo
     x_mm, y_mm, z_mm = (table[:, :3] - zero_mm).T
     i_mm, j_mm, sweeps, feeds, from_rest, line_index = table[1:, 3:].T
     moves = Moves(x_mm + 1j * y_mm, z_mm, i_mm + 1j * j_mm, sweeps, np.maximum(feeds, 1), from_rest > 0, dwell_s)
-    limits_mm = [(0.0, profile.x.travel_mm), (0.0, profile.y.travel_mm)]
+    limits_mm = profile.board_limits_mm
     if isinstance(profile.pen, ZPen):
         limits_mm.append((profile.pen.min_mm, profile.pen.max_mm))
     if beyond := first_beyond(moves, limits_mm, profile.tolerance_mm):
@@ -144,7 +157,7 @@ def _needs_first_lift(lines: list[str], profile: Profile) -> bool:
 def pen_is_up(interpreter: Interpreter, profile: Profile) -> bool:
     if isinstance(profile.pen, ZPen):
         return profile.pen_depth(interpreter.position_mm[2] - interpreter.offset_mm[2]) < 0.01
-    return interpreter.modes["spindle"] == 3 and interpreter.speed == profile.pen.up_power
+    return interpreter.modes["spindle"] == 3 and interpreter.speed == profile.pen.levels[0]
 
 
 def _hazard(line: str) -> str | None:

@@ -1,0 +1,31 @@
+"""What penbot needs of a kind of firmware. Each is the package here that a profile's `firmware.kind` names."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+
+from penbot.firmware.dialogue import Driver
+from penbot.firmware.program import Program
+from penbot.machine.profile import Profile
+from penbot.motion.plan import Plan
+
+
+@dataclass(frozen=True)
+class Family:
+    suffix: str  # Of its exported files.
+    # A program lifts the pen first, and ends at the board's zero with the pen up. So does each stroke's last line
+    # leave the pen up. Where a plan changes pens, the streamer stops between the strokes.
+    encode: Callable[[Plan, Profile], Program]
+    # An exported or third-party file, vetted, with its strokes marked so that it can be paused and resumed.
+    load: Callable[[Path, Profile], Program]
+    # Raises BadInput for a program that is unsafe or leaves the travel.
+    vet: Callable[[Program, Profile], None]
+    # A whole program that draws only this stroke and those after it. They keep their numbers.
+    remainder: Callable[[Program, Profile, int], Program]
+    driver: Callable[[Profile], Driver]
+
+
+def family_of(profile: Profile) -> Family:
+    """Imported on demand, so that a job loads one family's code."""
+    return import_module(f"penbot.firmware.{profile.firmware.kind}.family").FAMILY

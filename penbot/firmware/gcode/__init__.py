@@ -1,0 +1,1 @@
+"""What all G-code firmware shares. They differ in words, which are data."""

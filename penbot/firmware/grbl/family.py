@@ -1,0 +1,6 @@
+from penbot.firmware.family import Family
+from penbot.firmware.grbl.driver import GrblDriver
+from penbot.firmware.grbl.encoder import encode
+from penbot.firmware.grbl.guard import load_gcode, remainder, vet
+
+FAMILY = Family(".gcode", encode, load_gcode, vet, remainder, GrblDriver)

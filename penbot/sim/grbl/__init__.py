@@ -1,0 +1,1 @@
+"""An emulated board of the GRBL family."""
