@@ -2,7 +2,11 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from penbot.errors import MachineFault
 from penbot.firmware.program import Program
+from penbot.ink.arrays import Floats
 from penbot.ink.trace import Trace
 from penbot.machine.profile import Profile
 from penbot.run.streamer import Progress, stream
@@ -15,24 +19,89 @@ _READ_TIMEOUT_S = 0.1
 
 
 class SimulatedMachine:
-    """A board set up as the profile says, the rig's mechanics, and a sheet of paper. Time passes in `read`."""
+    """A board set up as the profile says, the rig's mechanics, and a sheet of paper.
+
+    It is a Transport. Time passes in `read` and `wait`. The clock and the paper outlast any one board.
+    """
 
     def __init__(self, profile: Profile, rig: Rig) -> None:
-        self.board = power_up(profile, Pose(0j, 0.0 if profile.pen.kind == "z" else profile.pen.levels[0]))
-        self._profile, self._rig = profile, rig
+        self.profile, self.rig = profile, rig
+        self._plugged = True
+        self._earlier: list[Floats] = []  # The motion under each board before this one.
+        self._switch_on(Pose(0j, 0.0 if profile.pen.kind == "z" else profile.pen.levels[0]), 0.0)
 
     def write(self, data: bytes) -> None:
+        self._need_link()
         self.board.write(data, _HOST_DELAY_S)
 
     def read(self) -> bytes:
+        self._need_link()
         return self.board.run(self.board.now_s + _READ_TIMEOUT_S)
 
     def clock(self) -> float:
-        return self.board.now_s
+        return self._powered_s + self.board.now_s
+
+    def wait(self, seconds: float) -> None:
+        """Let time pass with nobody listening."""
+        until_s = self.board.now_s + seconds
+        while self.board.run(until_s):
+            pass
+
+    def unplug(self) -> None:
+        """Pull the cable. The board keeps its power, and goes on with what it has been sent."""
+        self._plugged = False
+
+    def reopen(self) -> None:
+        """A sender opens the port again, which restarts some boards."""
+        self._plugged = True
+        if self.board.restarts_on_open:
+            self.power_cycle()
+
+    def power_cycle(self) -> None:
+        """A fresh board. The pen does what the profile's `on_reset` says."""
+        self._earlier.append(self._present_motion())
+        (board_mm, level), (up, down) = self.pose, self.profile.pen.levels
+        level = {"lifts": up, "drops": down, "stays": level}[self.profile.pen.on_reset]
+        self._switch_on(Pose(board_mm, level), self.clock())
+
+    def move_by_hand(self, board_mm: complex) -> None:
+        """Push the pen, as it is, to this place. The board doesn't know."""
+        ends_mm = self.profile.geometry.to_motors(np.array([self.pose.board_mm, board_mm]))
+        row = np.array([self.board.now_s, self.pose.board_mm.real, self.pose.board_mm.imag, self.pose.level])
+        self._pushes.append((row, ends_mm[1] - ends_mm[0]))
+
+    @property
+    def pose(self) -> Pose:
+        """Where the motors have put the pen. A rig's play and lost steps show only on the paper."""
+        _, x_mm, y_mm, level = self._present_motion()[-1].tolist()
+        return Pose(complex(x_mm, y_mm), level)
+
+    def motion(self) -> Floats:
+        """As a Board's, but over the machine's whole life."""
+        return np.concatenate([*self._earlier, self._present_motion()])
 
     def paper(self) -> Trace:
         """The ink so far, in machine coordinates."""
-        return lay_ink(self.board.motion(), self._profile, self._rig)
+        return lay_ink(self.motion(), self.profile, self.rig)
+
+    def _switch_on(self, pose: Pose, now_s: float) -> None:
+        self.board, self._powered_s = power_up(self.profile, pose), now_s
+        self._pushes: list[tuple[Floats, complex]] = []  # The row just before each, and how far the motors turned.
+
+    def _present_motion(self) -> Floats:
+        rows, geometry = self.board.motion(), self.profile.geometry
+        rows = np.vstack([rows, [self.board.now_s, *rows[-1, 1:]]])
+        for row, turned_mm in self._pushes:
+            at = np.searchsorted(rows[:, 0], row[0], "right")
+            rows = np.insert(rows, at, [row, row], axis=0)
+            pushed_mm = geometry.to_board(geometry.to_motors(rows[at + 1 :, 1] + 1j * rows[at + 1 :, 2]) + turned_mm)
+            rows[at + 1 :, 1], rows[at + 1 :, 2] = pushed_mm.real, pushed_mm.imag
+        rows[:, 0] += self._powered_s
+        return rows
+
+    def _need_link(self) -> None:
+        if not self._plugged:
+            raise MachineFault("The link to the simulated machine was lost. Check the cable.")
 
 
 @dataclass(frozen=True, eq=False)
