@@ -4,6 +4,13 @@ from dataclasses import dataclass
 
 from penbot.ink.arrays import Flags, Floats, Points
 
+Vector = tuple[float, float, float]
+ZERO: Vector = (0.0, 0.0, 0.0)
+
+
+def plus(a: Vector, b: Vector, times: float = 1) -> Vector:
+    return a[0] + times * b[0], a[1] + times * b[1], a[2] + times * b[2]
+
 
 @dataclass(frozen=True, eq=False)
 class Moves:

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterable
 
 from penbot.errors import MachineFault
-from penbot.firmware.gcode.moves import Moves
-from penbot.firmware.grbl.guard import first_beyond
-from penbot.firmware.grbl.interpreter import Vector
+from penbot.firmware.gcode.bounds import first_beyond
+from penbot.firmware.gcode.moves import Moves, Vector
 from penbot.firmware.grbl.link import VECTOR
 from penbot.machine.grbl import Grbl
 from penbot.machine.pens import ServoPen, ZPen

@@ -4,11 +4,12 @@ import re
 
 from penbot.errors import MachineFault
 from penbot.firmware.dialogue import Advance, Dialogue, PositionLost
+from penbot.firmware.gcode.moves import ZERO, Vector, plus
 from penbot.firmware.gcode.words import number
 from penbot.firmware.grbl import board as grbl_board
 from penbot.firmware.grbl.encoder import MODES, WORDS
 from penbot.firmware.grbl.guard import pen_is_up, rehearse
-from penbot.firmware.grbl.interpreter import ZERO, Interpreter, Vector, plus
+from penbot.firmware.grbl.interpreter import Interpreter
 from penbot.firmware.grbl.link import HOLD, RESET, SILENCE_S, GrblLink, LineRefused, Status, is_banner
 from penbot.firmware.program import Program
 from penbot.machine.pens import ZPen

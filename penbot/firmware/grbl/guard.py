@@ -9,12 +9,12 @@ import numpy as np
 
 from penbot.errors import BadInput
 from penbot.files import read_bytes
+from penbot.firmware.gcode.bounds import first_beyond_travel
 from penbot.firmware.gcode.moves import Moves
 from penbot.firmware.grbl.encoder import MODES, WORDS
 from penbot.firmware.grbl.interpreter import Effect, Interpreter, Refusal, strip_line
 from penbot.firmware.grbl.timing import predict_duration_s
 from penbot.firmware.program import NO_STROKE, Program
-from penbot.ink.arrays import Floats
 from penbot.machine.pens import ZPen
 from penbot.machine.profile import Profile
 
@@ -104,38 +104,9 @@ def rehearse(program: Program, profile: Profile, interpreter: Interpreter) -> Mo
     x_mm, y_mm, z_mm = (table[:, :3] - zero_mm).T
     i_mm, j_mm, sweeps, feeds, from_rest, line_index = table[1:, 3:].T
     moves = Moves(x_mm + 1j * y_mm, z_mm, i_mm + 1j * j_mm, sweeps, np.maximum(feeds, 1), from_rest > 0, dwell_s)
-    limits_mm = profile.board_limits_mm
-    if isinstance(profile.pen, ZPen):
-        limits_mm.append((profile.pen.min_mm, profile.pen.max_mm))
-    if beyond := first_beyond(moves, limits_mm, profile.tolerance_mm):
-        move, reach = beyond
-        raise refuse(int(line_index[move]), f"{reach} of {profile.name}", "Move or shrink the drawing")
+    if beyond := first_beyond_travel(moves, profile):
+        raise refuse(int(line_index[beyond[0]]), beyond[1], "Move or shrink the drawing")
     return moves
-
-
-def first_beyond(moves: Moves, limits_mm: list[tuple[float, float]], slack_mm: float) -> tuple[int, str] | None:
-    """The first move that takes an axis out of its range, and how."""
-    found = []
-    for axis, reach_mm, (low_mm, high_mm) in zip("XYZ", _reach_mm(moves), limits_mm, strict=False):
-        for move, side in np.argwhere((reach_mm < low_mm - slack_mm) | (reach_mm > high_mm + slack_mm))[:1]:
-            how = f"it takes {axis} to {reach_mm[move, side]:.6g} mm, outside the {low_mm:g} to {high_mm:g} mm"
-            found.append((int(move), how))
-    return min(found, default=None)
-
-
-def _reach_mm(moves: Moves) -> list[Floats]:
-    """For each axis, (moves, k) places that include each move's extremes. NaN where the axis stands still."""
-    compass = np.array([1, -1, 1j, -1j])
-    to_centre_mm, sweep = moves.to_centre_mm[:, None], moves.sweep[:, None]
-    passed = (np.sign(sweep) * np.angle(-compass * to_centre_mm.conj())) % (2 * np.pi) < np.abs(sweep)
-    bulges_mm = np.where(
-        passed, moves.xy_mm[:-1, None] + to_centre_mm + np.abs(to_centre_mm) * compass, np.nan * (1 + 1j)
-    )
-    x_mm, y_mm, z_mm = (
-        np.where(np.diff(axis_mm) != 0, axis_mm[1:], np.nan)[:, None]
-        for axis_mm in (moves.xy_mm.real, moves.xy_mm.imag, moves.z_mm)
-    )
-    return [np.hstack([x_mm, bulges_mm.real[:, :2]]), np.hstack([y_mm, bulges_mm.imag[:, 2:]]), z_mm]
 
 
 def _program(numbered: list[tuple[str, int]]) -> Program:

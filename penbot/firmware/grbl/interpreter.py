@@ -9,8 +9,8 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-Vector = tuple[float, float, float]
-ZERO: Vector = (0.0, 0.0, 0.0)
+from penbot.firmware.gcode.moves import ZERO, Vector, plus
+
 MAX_LINE_CHARACTERS = 79
 
 _ERRORS = {
@@ -89,10 +89,6 @@ def strip_line(line: str) -> str:
     """The line as the parser sees it: no comments, no spaces, upper case."""
     stripped = _UNSEEN.sub("", line)
     return stripped.upper() if stripped.isascii() else stripped
-
-
-def plus(a: Vector, b: Vector, times: float = 1) -> Vector:
-    return a[0] + times * b[0], a[1] + times * b[1], a[2] + times * b[2]
 
 
 @dataclass

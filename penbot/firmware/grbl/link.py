@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from penbot.errors import MachineFault
 from penbot.firmware.dialogue import Dialogue, PositionLost
-from penbot.firmware.grbl.interpreter import Refusal, Vector
+from penbot.firmware.gcode.moves import Vector
+from penbot.firmware.grbl.interpreter import Refusal
 
 STATUS, HOLD, RESET = b"?", b"!", b"\x18"
 RECEIVE_BYTES = 127

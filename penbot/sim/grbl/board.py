@@ -8,10 +8,9 @@ import cmath
 import math
 from dataclasses import replace
 
-import numpy as np
-
+from penbot.firmware.gcode.moves import Vector
 from penbot.firmware.grbl import board as grbl_board
-from penbot.firmware.grbl.interpreter import MAX_LINE_CHARACTERS, Move, Refusal, Vector, strip_line
+from penbot.firmware.grbl.interpreter import MAX_LINE_CHARACTERS, Move, Refusal, strip_line
 from penbot.firmware.grbl.link import RESET
 from penbot.firmware.grbl.timing import ARC_S, BLOCK_S, CHARACTER_S, LINE_S, chord_counts
 from penbot.ink.arrays import Floats
@@ -69,7 +68,7 @@ class GrblEmulator:
             self._wake_s = next(self._task)
 
     def motion(self) -> Floats:
-        return np.array(self.core.stepper.log).reshape(-1, 5)[:, [0, 1, 2, 3 if self._z_pen else 4]]
+        return self.core.stepper.motion(self.now_s, self._z_pen)
 
     def trip_alarm(self) -> None:
         if self.core.settings[grbl_text.HARD_LIMITS]:
@@ -247,7 +246,7 @@ class GrblEmulator:
             core.say(*grbl_text.BUILD if command == "I" else ["$N0=", "$N1="])
         else:
             grbl_text.store_setting(settings, command)
-            core.stepper.configure(settings)
+            core.stepper.planner, core.stepper.limits = grbl_text.planning(settings)
             if command.startswith(f"{grbl_board.REPORT_INCHES}="):
                 core.report_offset_next()
 

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Callable, Iterator
 
+from penbot.firmware.gcode.moves import plus
 from penbot.firmware.grbl.board import FULL_POWER, MAX_RATE, Settings
-from penbot.firmware.grbl.interpreter import Interpreter, plus
+from penbot.firmware.grbl.interpreter import Interpreter
 from penbot.firmware.grbl.timing import STEPPING_SLOWDOWN
+from penbot.machine.geometry import Cartesian
 from penbot.sim.grbl import text as grbl_text
-from penbot.sim.grbl.stepper import Stepper
 from penbot.sim.grbl.wire import Wire
+from penbot.sim.stepper import Stepper
 
 # A task yields the time at which it next wants the processor. It may be resumed sooner.
 Task = Iterator[float]
@@ -29,7 +31,7 @@ class Core:
         self.now_s = 0.0
         self.settings = settings
         self.wire = Wire(baud)
-        self.stepper = Stepper(settings)
+        self.stepper = Stepper(*grbl_text.planning(settings), Cartesian())
         self.state = Interpreter()
         self.restart("Idle")
 

@@ -1,13 +1,16 @@
 """GRBL's settings, and the text of its reports."""
 
+from penbot.firmware.gcode.moves import ZERO, Vector
+from penbot.firmware.gcode.timing import Planner
 from penbot.firmware.grbl import board as grbl_board
 from penbot.firmware.grbl.board import Settings
-from penbot.firmware.grbl.interpreter import ZERO, Interpreter, Refusal, Vector
+from penbot.firmware.grbl.interpreter import Interpreter, Refusal
 from penbot.firmware.grbl.timing import PLANNER_BLOCKS
 from penbot.machine.grbl import Grbl
 from penbot.machine.pens import ServoPen
 from penbot.machine.profile import Profile
 from penbot.sim.grbl.wire import RECEIVE_BYTES
+from penbot.sim.stepper import Limits
 
 STEP_PULSE, IDLE_DELAY, STATUS_MASK, SOFT_LIMITS, HARD_LIMITS, PULL_OFF = 0, 1, 10, 20, 21, 27
 NEVER_IDLE = 255
@@ -39,6 +42,17 @@ def settings_for(profile: Profile) -> Settings:
     if isinstance(profile.pen, ServoPen):
         settings[grbl_board.FULL_POWER] = profile.firmware_as(Grbl).full_power
     return settings
+
+
+def planning(settings: Settings) -> tuple[Planner, Limits]:
+    def per_axis(first: int, scale: float = 1) -> Vector:
+        x, y, z = (max(settings[first + axis] * scale, 1e-3) for axis in range(3))
+        return x, y, z
+
+    limits = Limits(
+        per_axis(grbl_board.STEPS_PER_MM), per_axis(grbl_board.MAX_RATE, 1 / 60), per_axis(grbl_board.ACCELERATION)
+    )
+    return Planner(PLANNER_BLOCKS, settings[grbl_board.JUNCTION_DEVIATION], lambda radius, _: radius), limits
 
 
 def store_setting(settings: Settings, statement: str) -> None:

@@ -1,0 +1,204 @@
+"""An emulated junction-deviation planner and step generator. `firmware.gcode.timing` explains the planning.
+
+The oldest block is cut into slices of at most 10 ms, and five slices are kept ready. So a block leaves the
+planner, and braking takes effect, some 40 ms ahead of the motors, and a new block can raise the speed of the
+one that is running.
+
+Callers speak in the board's own count, as X, Y and Z. Only `motion` tells where the pen really is.
+"""
+
+import math
+from array import array
+from collections import deque
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from penbot.firmware.gcode.moves import ZERO, Vector, plus
+from penbot.firmware.gcode.timing import Planner
+from penbot.ink.arrays import Floats
+from penbot.machine.geometry import Geometry
+from penbot.machine.profile import Profile
+
+_SLICE_S = 0.01
+_READY_SLICES = 5
+
+
+class Limits(NamedTuple):
+    """Of the three motors."""
+
+    steps_per_mm: Vector
+    max_mm_s: Vector
+    max_mm_s2: Vector
+
+    @classmethod
+    def of(cls, profile: Profile) -> Self:
+        rows = [(motor.steps_per_mm, motor.max_rate_mm_min / 60, motor.acceleration_mm_s2) for motor in profile.motors]
+        return cls(*zip(*rows, strict=True))
+
+
+class Stepper:
+    def __init__(
+        self, planner: Planner, limits: Limits, geometry: Geometry, really_mm: Vector = ZERO, power: float = 0.0
+    ) -> None:
+        """The count starts at zero, with the pen at `really_mm`. `planner` and `limits` may be replaced at rest."""
+        self.planner, self.limits = planner, limits
+        self.power = power  # The output that drives a servo or a solenoid.
+        self.speed_mm_s = 0.0  # At the end of the last slice that is ready.
+        self.running = False
+        self.braking = False
+        self.miscount_mm = really_mm  # Where the pen really is, less the count.
+        self._geometry, self._cartesian = geometry, geometry.kind == "cartesian"
+        self._log = array("d", [0.0, *really_mm, power])  # A row for each block and no more.
+        self._slices: deque[tuple[float, Vector, bool]] = deque()  # End time, end place, whether to log it.
+        # End, mm of travel along each axis for a mm of planned length, length, acceleration, top speed, reach.
+        self._blocks: deque[tuple[Vector, Vector, float, float, float, float]] = deque()
+        self._junctions: deque[float] = deque()  # Speed limit squared, plus reach, between each pair of blocks.
+        self._reach = self._done_mm = self._ready_until_s = self._passed_s = 0.0
+        self._passed_mm = self._planned_mm = self._heading = ZERO
+
+    @property
+    def room(self) -> int:
+        return self.planner.blocks - len(self._blocks)
+
+    @property
+    def next_event_s(self) -> float:
+        return self._slices[0][0] if self._slices else math.inf
+
+    def position_mm(self, now_s: float) -> Vector:
+        if not self._slices:
+            return self._whole_steps(self._passed_mm)
+        end_s, end_mm, _ = self._slices[0]
+        share = (now_s - self._passed_s) / (end_s - self._passed_s)
+        return self._whole_steps(plus(self._passed_mm, plus(end_mm, self._passed_mm, -1), share))
+
+    def motion(self, now_s: float, z_pen: bool) -> Floats:
+        """What `Board.motion` returns, the move in progress included."""
+        rows = np.append(self._log, self._row(now_s, self.position_mm(now_s)))
+        return rows.reshape(-1, 5)[:, [0, 1, 2, 3 if z_pen else 4]]
+
+    def recount(self, position_mm: Vector) -> None:
+        """At rest, take the pen to be there. Nothing moves."""
+        position_mm = self._whole_steps(position_mm)
+        self.miscount_mm = plus(self.miscount_mm, plus(self._passed_mm, position_mm, -1))
+        self._passed_mm = self._planned_mm = position_mm
+
+    def set_power(self, power: float, now_s: float) -> None:
+        self._log.extend(self._row(now_s, self.position_mm(now_s)))
+        self.power = power
+        self._log.extend(self._row(now_s, self.position_mm(now_s)))
+
+    def queue(self, target_mm: Vector, feed_mm_s: float, max_mm_s2: float = math.inf) -> None:
+        planner, limits = self.planner, self.limits
+        end_mm = self._whole_steps(target_mm) if planner.whole_steps else target_mm
+        x, y, z = delta_mm = plus(end_mm, self._planned_mm, -1)
+        if planner.along_motors and not self._cartesian:
+            start, end = self._geometry.to_motors(np.array([complex(*self._planned_mm[:2]), complex(*end_mm[:2])]))
+            x, y = float((end - start).real), float((end - start).imag)
+        length_mm = math.hypot(x, y, z)
+        if length_mm < 1e-9:
+            return
+        heading = x, y, z = x / length_mm, y / length_mm, z / length_mm
+        acceleration = min(max_mm_s2, self._limit_along(x, y, z, limits.max_mm_s2))
+        top_mm_s = min(feed_mm_s, self._limit_along(x, y, z, limits.max_mm_s))
+        if self._blocks:
+            x, y, z = plus(heading, self._heading, -1)
+            cap = min(top_mm_s, self._blocks[-1][4]) ** 2
+            if (change := math.hypot(x, y, z)) > 1e-3:
+                cosine = math.sqrt(max(1 - change * change / 4, 0))
+                turning = min(max_mm_s2, change * self._limit_along(x, y, z, limits.max_mm_s2))
+                cap = min(cap, turning * planner.deviation_mm * cosine / (1 - cosine))
+            self._junctions.append(cap + self._reach)
+        self._reach += 2 * acceleration * length_mm
+        self._blocks.append(
+            (end_mm, plus(ZERO, delta_mm, 1 / length_mm), length_mm, acceleration, top_mm_s, self._reach)
+        )
+        self._planned_mm, self._heading = end_mm, heading
+        if self.running:
+            self._prepare()
+
+    def start(self, now_s: float) -> None:
+        if self._blocks and not self.running and not self.braking:
+            self._log.extend(self._row(now_s, self._passed_mm))
+            self.running, self._ready_until_s, self._passed_s = True, now_s, now_s
+            self._prepare()
+
+    def advance(self, now_s: float) -> None:
+        slices = self._slices
+        while slices and slices[0][0] <= now_s:
+            self._passed_s, self._passed_mm, ends_block = slices.popleft()
+            if ends_block:
+                self._log.extend(self._row(self._passed_s, self._passed_mm))
+            self._prepare()
+        self.running = bool(slices)
+
+    def abandon(self, now_s: float) -> None:
+        """Stop dead, and forget everything that is queued."""
+        self._passed_mm = self._planned_mm = self.position_mm(now_s)
+        self._log.extend(self._row(now_s, self._passed_mm))
+        for queue in (self._slices, self._blocks, self._junctions):
+            queue.clear()
+        self.running = self.braking = False
+        self.speed_mm_s = self._done_mm = 0.0
+
+    def _prepare(self) -> None:
+        while len(self._slices) < _READY_SLICES and self._blocks and (self.speed_mm_s or not self.braking):
+            end_mm, unit, length_mm, acceleration, top_mm_s, reach = self._blocks[0]
+            left_mm = length_mm - self._done_mm
+            if self.braking:
+                seconds, moved_mm, self.speed_mm_s = _brake(self.speed_mm_s, left_mm, acceleration)
+            else:
+                exit_squared = min(min(self._junctions), self._reach) - reach if self._junctions else 0.0
+                seconds, moved_mm, self.speed_mm_s = _drive(
+                    self.speed_mm_s, exit_squared, top_mm_s, left_mm, acceleration
+                )
+            self._ready_until_s += seconds + 1e-9
+            if moved_mm < left_mm - 1e-9:
+                self._done_mm += moved_mm
+                self._slices.append((self._ready_until_s, plus(end_mm, unit, moved_mm - left_mm), not self.speed_mm_s))
+            else:
+                self._done_mm = 0.0
+                self._slices.append((self._ready_until_s, end_mm, True))
+                self._blocks.popleft()
+                if self._junctions:
+                    self._junctions.popleft()
+
+    def _row(self, at_s: float, count_mm: Vector) -> tuple[float, ...]:
+        return at_s, *plus(count_mm, self.miscount_mm), self.power
+
+    def _whole_steps(self, place_mm: Vector) -> Vector:
+        (x_mm, y_mm, z_mm), (a, b, c) = place_mm, self.limits.steps_per_mm
+        if self._cartesian:
+            return round(x_mm * a) / a, round(y_mm * b) / b, round(z_mm * c) / c
+        motors_mm = self._geometry.to_motors(np.array(complex(x_mm, y_mm)))
+        stepped_mm = complex(round(float(motors_mm.real) * a) / a, round(float(motors_mm.imag) * b) / b)
+        board_mm = self._geometry.to_board(np.array(stepped_mm))
+        return float(board_mm.real), float(board_mm.imag), round(z_mm * c) / c
+
+    def _limit_along(self, x: float, y: float, z: float, limits: Vector) -> float:
+        """The largest multiple of a direction that keeps every axis within its limit."""
+        if self.planner.isotropic:
+            return 1 / max(math.hypot(x, y) / limits[0], abs(z) / limits[2])
+        return 1 / max(abs(x) / limits[0], abs(y) / limits[1], abs(z) / limits[2])
+
+
+def _drive(v0: float, exit_squared: float, top: float, left: float, a: float) -> Vector:
+    """Seconds, distance and final speed of the next slice of a trapezoid from speed v0, at acceleration a."""
+    gain = 2 * a * left
+    exit_squared = min(max(exit_squared, v0 * v0 - gain, 0), v0 * v0 + gain)
+    v1, ends = math.sqrt(exit_squared), (v0 * v0 + exit_squared) / 2
+    peak = min(top, math.sqrt(ends + a * left))
+    rising_s, falling_s = (peak - v0) / a, (peak - v1) / a
+    total_s = rising_s + falling_s + (left - (peak * peak - ends) / a) / peak
+    if total_s <= _SLICE_S:
+        return total_s, left, v1
+    if rising_s >= _SLICE_S:
+        return _SLICE_S, (v0 + a * _SLICE_S / 2) * _SLICE_S, v0 + a * _SLICE_S
+    if (rest_s := total_s - _SLICE_S) < falling_s:
+        return _SLICE_S, left - (v1 + a * rest_s / 2) * rest_s, v1 + a * rest_s
+    return _SLICE_S, peak * _SLICE_S - (peak - v0) * rising_s / 2, peak
+
+
+def _brake(v0: float, left: float, a: float) -> Vector:
+    v1 = max(v0 - a * _SLICE_S, math.sqrt(max(v0 * v0 - 2 * a * left, 0)))
+    return (v0 - v1) / a, (v0 * v0 - v1 * v1) / (2 * a), v1
