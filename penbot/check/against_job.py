@@ -24,6 +24,7 @@ from penbot.read.template import TemplateReader
 
 TOLERANCE_MM = 0.15
 _SPACING_MM = 0.1
+_EFFORTS = (1, 8)  # Of each rehearsal, before a character is failed.
 _REACH_MM = 3.0  # Ink this near to where some is lacking is taken for that ink, displaced.
 
 
@@ -110,20 +111,18 @@ def _cut(seen: Trace, meant: Trace, found: Ints, owner: Ints, rows: Ints, letter
 def _misreadings(glyphs: Glyphs, rows: Ints, lettering: Lettering, writer: Writer) -> Iterator[Fault]:
     specimen = drill(writer, lettering.characters)
     meant = [lettering.characters[row] for row in rows]
-    distance, rival_distance, _ = _contest(specimen.reader(), glyphs, meant)
-    doubted = np.flatnonzero(beaten(distance, rival_distance) | (distance > UNREADABLE))
-    if not len(doubted):
-        return
-    # The drill may have lacked this form of the letter, so the writer writes the doubted words again.
-    words = lettering.words()
-    reader = (rehearse(writer, [words[word] for word in lettering.word[rows[doubted]]]) + specimen).reader()
-    distance, rival_distance, rivals = _contest(reader, glyphs[doubted], [meant[one] for one in doubted])
-    for one in np.flatnonzero(beaten(distance, rival_distance) | (distance > UNREADABLE)):
+    words, doubted, reader = lettering.words(), np.arange(len(rows)), specimen.reader()
+    for effort in (*_EFFORTS, None):
+        distance, rival_distance, rivals = _contest(reader, glyphs[doubted], [meant[one] for one in doubted])
+        lost = np.flatnonzero(beaten(distance, rival_distance) | (distance > UNREADABLE))
+        doubted = doubted[lost]
+        if effort is None or not len(doubted):
+            break
+        # The templates may have lacked this form of the letter, so the writer writes the doubted words again.
+        reader = (rehearse(writer, [words[word] for word in lettering.word[rows[doubted]]], effort) + specimen).reader()
+    for one, row, place_mm in zip(lost, rows[doubted].tolist(), glyphs.centre_mm[doubted].tolist(), strict=True):
         read_as = rivals[one] if rival_distance[one] <= UNREADABLE else None
-        place_mm = complex(glyphs.centre_mm[doubted[one]])
-        yield Fault(
-            "misread", place_mm.real, place_mm.imag, misreading(read_as), int(rows[doubted[one]]), read_as=read_as
-        )
+        yield Fault("misread", place_mm.real, place_mm.imag, misreading(read_as), row, read_as=read_as)
 
 
 def _contest(reader: TemplateReader, glyphs: Glyphs, meant: list[str]) -> tuple[Floats, Floats, list[str]]:

@@ -29,7 +29,7 @@ def upheld_differences(
     upheld = set(differences)
     if disputes:
         phrases = [phrase for dispute in disputes for phrase in _phrases(dispute, pairs, meant, read)]
-        reader = (rehearse(writer, phrases) + specimen).reader()
+        reader = (rehearse(writer, phrases, effort=2) + specimen).reader()
         for dispute in disputes:
             upheld.difference_update(_dismissed(dispute, pairs, meant, read, reader))
     return upheld

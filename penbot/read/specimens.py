@@ -103,10 +103,10 @@ def drill(writer: Writer, characters: Iterable[str] = ()) -> Specimen:
     return cut_out(write_pages(" ".join(random.permutation(words)), writer, draw=1))
 
 
-def rehearse(writer: Writer, words: Iterable[str]) -> Specimen:
+def rehearse(writer: Writer, words: Iterable[str], effort: int = 1) -> Specimen:
     """These very words, many times over: their letters' forms among the neighbours that they have there."""
     distinct = sorted(set(words))
-    repeats = int(np.clip(1500 // sum(map(len, distinct)), 2, 40))
+    repeats = int(np.clip(effort * 750 // sum(map(len, distinct)), 1, effort * 20))
     # The ink in doubt is often a form that the writer seldom uses, so the words are also written favouring none.
     impartial = {f"{rule.symbol} {rule.form}": 1 / rule.weight for rules in writer.rules.values() for rule in rules}
     text = " ".join(distinct * repeats)
