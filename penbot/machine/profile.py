@@ -5,7 +5,7 @@ to its travel. *Board* coordinates are those in the commands, and follow from `z
 """
 
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 from pydantic import Field
@@ -28,6 +28,15 @@ DEFAULT_MACHINE = "grbl"
 Axes = Literal["+x+y", "+x-y", "-x+y", "-x-y", "+y+x", "+y-x", "-y+x", "-y-x"]
 _DIRECTIONS = {"+x": 1 + 0j, "-x": -1 + 0j, "+y": 1j, "-y": -1j}
 F = TypeVar("F", Grbl, Marlin, Klipper, Ebb, Hpgl)
+_INK_TOLERANCE_MM, _CURVE_TOLERANCE_MM = 0.05, 0.02  # The first allows for the second.
+
+
+@runtime_checkable
+class Coarse(Protocol):
+    """A firmware table whose boards follow their commands less closely than to the nearest step."""
+
+    def slack_mm(self, profile: "Profile") -> float:
+        """How much further such a board may take the pen from the line."""
 
 
 class Profile(Table):
@@ -40,7 +49,7 @@ class Profile(Table):
     axes: Axes = "+x+y"  # Which way the pen goes as the board's X grows, then as its Y does.
     homes: bool = False  # It has switches, and finds its position by them.
     feed_mm_min: Rate  # With the pen down.
-    tolerance_mm: float = Field(default=0.02, ge=0.01, le=1, strict=True)
+    tolerance_mm: float = Field(default=_CURVE_TOLERANCE_MM, ge=0.01, le=1, strict=True)
     firmware: Grbl | Marlin | Klipper | Ebb | Hpgl = Field(discriminator="kind")
     geometry: Geometry = Field(default_factory=Cartesian, discriminator="kind")
     x: Axis  # Travel along machine X; the rest is of the board's first motor.
@@ -56,6 +65,16 @@ class Profile(Table):
     def motors(self) -> tuple[Motor, Motor, Motor]:
         """X, Y and Z. A board has Z settings even where no Z motor is fitted."""
         return self.x, self.y, self.pen if isinstance(self.pen, ZPen) else self.y
+
+    def ink_tolerance_mm(self) -> float:
+        """How far a sound machine's ink may lie from the drawing: 0.05 mm and a step, or more if it is coarse."""
+        (left_mm, right_mm), (low_mm, high_mm) = self.board_limits_mm
+        places_mm = np.add.outer(np.linspace(left_mm, right_mm, 5), 1j * np.linspace(low_mm, high_mm, 5)).reshape(-1, 1)
+        steps_mm = np.array([1 / self.x.steps_per_mm, 1j / self.y.steps_per_mm])
+        stepped_mm = self.geometry.to_board(self.geometry.to_motors(places_mm) + steps_mm)
+        step_mm = float(np.abs(stepped_mm - places_mm).max())
+        slack_mm = self.firmware.slack_mm(self) if isinstance(self.firmware, Coarse) else 0.0
+        return _INK_TOLERANCE_MM + step_mm + max(self.tolerance_mm - _CURVE_TOLERANCE_MM, 0) + slack_mm
 
     def pen_depth(self, level: Reals) -> Reals:
         """0 with the pen up, 1 with it down."""
