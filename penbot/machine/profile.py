@@ -90,6 +90,13 @@ class Profile(Table):
         x, y = _DIRECTIONS[self.axes[:2]], _DIRECTIONS[self.axes[2:]]
         return board_mm.real * x + board_mm.imag * y + complex(*self.zero_mm)
 
+    def board_point(self, machine_mm: tuple[float, float]) -> complex:
+        return complex(self.to_board(np.array([complex(*machine_mm)]))[0])
+
+    def machine_point(self, board_mm: complex) -> tuple[float, float]:
+        at_mm = complex(self.to_machine(np.array([board_mm]))[0])
+        return round(at_mm.real, 3) + 0.0, round(at_mm.imag, 3) + 0.0
+
     @property
     def board_limits_mm(self) -> list[tuple[float, float]]:
         """The least and the greatest X, then Y, that a command may name."""
