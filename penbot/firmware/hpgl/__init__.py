@@ -1,0 +1,1 @@
+"""HP-GL plotters on a serial line."""

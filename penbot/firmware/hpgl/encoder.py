@@ -1,0 +1,118 @@
+"""From strokes to HP-GL. Every line is made of numbers: none holds a user's text, or a file's.
+
+A stroke starts at an absolute place and goes on in relative steps. That halves the bytes on a slow line. It also
+makes the place where the stroke ends a checksum of all its numbers, which the driver reads back.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from penbot.errors import BadInput
+from penbot.firmware.program import NO_STROKE, Program
+from penbot.ink.arrays import Points
+from penbot.machine.hpgl import Hpgl
+from penbot.machine.pens import CarouselPen
+from penbot.machine.profile import Profile
+from penbot.motion.plan import Plan
+from penbot.motion.polylines import fit_lines
+
+INITIALISE, LIFT = "IN;", "PU;"
+CHECKPOINT = "OS;OA;"  # What the driver asks after each stroke: the status, and where the pen is.
+_ANSWER_BYTES = len("16\r1000,1000,0\r")
+_STEPS_A_LINE = 6  # So that the longest line fits the smallest buffer.
+
+
+@dataclass(frozen=True, eq=False)
+class Stroke:
+    units: Points  # Whole plotter units. A dot is one point.
+    stall: int  # Counted from 1.
+    speed_cm_s: float | None  # None for the plotter's own, which is its fastest.
+
+
+def to_units(board_mm: Points, profile: Profile) -> Points:
+    """The nearest whole units that lie within the travel, for places that do."""
+    x, y = (
+        np.clip(np.round(axis_mm * scale), math.ceil(least_mm * scale), math.floor(most_mm * scale))
+        for axis_mm, scale, (least_mm, most_mm) in zip(
+            (board_mm.real, board_mm.imag),
+            (profile.x.steps_per_mm, profile.y.steps_per_mm),
+            profile.board_limits_mm,
+            strict=True,
+        )
+    )
+    return np.asarray(x + 1j * y, np.complex128)
+
+
+def to_mm(units: Points, profile: Profile) -> Points:
+    return units.real / profile.x.steps_per_mm + 1j * units.imag / profile.y.steps_per_mm
+
+
+def go_to(units: complex) -> str:
+    return f"PA{int(units.real)},{int(units.imag)};"
+
+
+def profile_speed_cm_s(profile: Profile) -> float | None:
+    return None if profile.feed_mm_min >= profile.x.max_rate_mm_min else max(round(profile.feed_mm_min / 600, 2), 0.38)
+
+
+def check_stall(stall: int, profile: Profile) -> None:
+    assert isinstance(profile.pen, CarouselPen)
+    if stall > profile.pen.stalls:
+        raise BadInput(
+            f"The drawing needs pen {stall}, but the carousel of {profile.name} holds {profile.pen.stalls}. "
+            "Use fewer pens."
+        )
+
+
+def encode(plan: Plan, profile: Profile) -> Program:
+    check_stall(int(plan.ink.pen.max(initial=0)) + 1, profile)
+    lines, speed_cm_s = fit_lines(plan.ink, profile.tolerance_mm), profile_speed_cm_s(profile)
+    units = to_units(np.insert(lines.end_mm, lines.stroke_starts[:-1], lines.landing_mm), profile)
+    spans = pairwise((lines.stroke_starts + np.arange(len(lines.stroke_starts))).tolist())
+    pens = plan.ink.pen.tolist()
+    return spell(
+        [Stroke(units[slice(*span)], pen + 1, speed_cm_s) for span, pen in zip(spans, pens, strict=True)], profile
+    )
+
+
+def spell(strokes: Sequence[Stroke], profile: Profile, first: int = 0) -> Program:
+    """The program that draws these strokes, numbered from `first`, and then puts the pen away."""
+    firmware, pen, byte_s = profile.firmware_as(Hpgl), profile.pen, 10 / profile.firmware.baud
+    assert isinstance(pen, CarouselPen)
+    lines, numbers = [INITIALISE], [NO_STROKE]
+    stall, speed_cm_s, place = 0, None, 0j
+    arrived_s = done_s = 0.0
+    for number, stroke in enumerate(strokes, first):
+        opening = [f"SP{stroke.stall};"] * (stroke.stall != stall)
+        if stroke.speed_cm_s != speed_cm_s:
+            opening.append(f"VS{stroke.speed_cm_s:g};" if stroke.speed_cm_s else "VS;")
+        steps = np.diff(stroke.units)
+        steps = steps[steps != 0] if steps.any() else np.zeros(1, np.complex128)
+        words = [str(value) for value in steps.view(np.float64).astype(np.int64).tolist()]
+        body = [f"PR{','.join(words[at : at + 2 * _STEPS_A_LINE])};" for at in range(0, len(words), 2 * _STEPS_A_LINE)]
+        # The lift is repeated before the travel, so that one garbled byte can't draw a line across the sheet.
+        own = [*opening, LIFT + go_to(stroke.units[0]), "PD;", *body, LIFT]
+        lines += own
+        numbers += [number] * len(own)
+
+        # A stroke ends when the pen has drawn it, or when the last of it has come down the wire, whichever is later.
+        arrived_s += (sum(map(len, own)) + len(CHECKPOINT)) * byte_s
+        done_s += firmware.pen_change_s * (stroke.stall != stall) + pen.down_s
+        done_s += _moving_s(stroke.units[:1] - place, None, profile) + _moving_s(steps, stroke.speed_cm_s, profile)
+        done_s = max(done_s, arrived_s) + pen.up_s + _ANSWER_BYTES * byte_s
+        stall, speed_cm_s, place = stroke.stall, stroke.speed_cm_s, stroke.units[-1]
+    closing = ["SP0;", LIFT + go_to(0j)]  # A pen that is left in the holder dries out.
+    done_s += firmware.pen_change_s * bool(strokes) + _moving_s(np.array([place]), None, profile)
+    return Program((*lines, *closing), np.array(numbers + [NO_STROKE] * len(closing)), done_s)
+
+
+def _moving_s(steps: Points, speed_cm_s: float | None, profile: Profile) -> float:
+    """Each vector starts and ends at rest."""
+    top_mm_s = min(profile.x.max_rate_mm_min / 60, 10 * (speed_cm_s or math.inf))
+    length_mm, mm_s2 = np.abs(to_mm(steps, profile)), profile.x.acceleration_mm_s2
+    ramps_mm = np.minimum(length_mm, top_mm_s**2 / mm_s2)
+    return float((2 * np.sqrt(ramps_mm / mm_s2) + (length_mm - ramps_mm) / top_mm_s).sum())

@@ -1,0 +1,1 @@
+"""An emulated HP 7475A."""
