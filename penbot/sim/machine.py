@@ -1,5 +1,7 @@
 """A whole simulated machine, behind the transport that hardware uses, in virtual time."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,11 +13,13 @@ from penbot.ink.trace import Trace
 from penbot.machine.profile import Profile
 from penbot.run.streamer import Progress, stream
 from penbot.sim.board import Pose, power_up
-from penbot.sim.paper import lay_ink
+from penbot.sim.noise import Burst
+from penbot.sim.paper import ink_laid_mm, lay_ink
 from penbot.sim.rig import Rig
 
 _HOST_DELAY_S = 0.001  # One USB frame.
 _READ_TIMEOUT_S = 0.1
+_LOOK_S = 0.02  # An accident strikes within this time of the ink that it waits for.
 
 
 class SimulatedMachine:
@@ -26,34 +30,50 @@ class SimulatedMachine:
 
     def __init__(self, profile: Profile, rig: Rig) -> None:
         self.profile, self.rig = profile, rig
-        self._plugged = True
+        self.plugged = True
+        self._to_board: Callable[[bytes], bytes] = bytes
+        self._to_host: Callable[[bytes], bytes] = bytes
+        accidents = (rig.line_noise, self._start_noise), (rig.disconnection, self.unplug), (rig.reset, self.power_cycle)
+        self._accidents = [(accident.after_ink_mm, strike) for accident, strike in accidents if accident]
+        self._look_s = 0.0 if self._accidents else math.inf
         self._earlier: list[Floats] = []  # The motion under each board before this one.
         self._switch_on(Pose(0j, 0.0 if profile.pen.kind == "z" else profile.pen.levels[0]), 0.0)
 
     def write(self, data: bytes) -> None:
         self._need_link()
-        self.board.write(data, _HOST_DELAY_S)
+        self.board.write(self._to_board(data), _HOST_DELAY_S)
 
     def read(self) -> bytes:
         self._need_link()
-        return self.board.run(self.board.now_s + _READ_TIMEOUT_S)
+        heard = self.run(self.clock() + _READ_TIMEOUT_S)
+        self._need_link()
+        return heard
+
+    def run(self, until_s: float) -> bytes:
+        """Let time pass until the clock reads `until_s`, or until some reply has come, and return that."""
+        while True:
+            if heard := self.board.run(min(until_s, self._look_s) - self._powered_s):
+                return self._to_host(heard)
+            if until_s <= self._look_s:
+                return b""
+            self._look_for_accidents()
 
     def clock(self) -> float:
         return self._powered_s + self.board.now_s
 
     def wait(self, seconds: float) -> None:
         """Let time pass with nobody listening."""
-        until_s = self.board.now_s + seconds
-        while self.board.run(until_s):
+        until_s = self.clock() + seconds
+        while self.run(until_s):
             pass
 
     def unplug(self) -> None:
         """Pull the cable. The board keeps its power, and goes on with what it has been sent."""
-        self._plugged = False
+        self.plugged = False
 
     def reopen(self) -> None:
         """A sender opens the port again, which restarts some boards."""
-        self._plugged = True
+        self.plugged = True
         if self.board.restarts_on_open:
             self.power_cycle()
 
@@ -99,8 +119,23 @@ class SimulatedMachine:
         rows[:, 0] += self._powered_s
         return rows
 
+    def _look_for_accidents(self) -> None:
+        """Measuring the ink takes time, so the next look waits until the pen could have drawn enough."""
+        laid_mm = ink_laid_mm(self.motion(), self.profile)
+        for after_mm, strike in self._accidents:
+            if laid_mm > after_mm:
+                strike()
+        self._accidents = [accident for accident in self._accidents if laid_mm <= accident[0]]
+        left_mm = min((after_mm for after_mm, _ in self._accidents), default=math.inf) - laid_mm
+        fastest_mm_s = math.hypot(self.profile.x.max_rate_mm_min, self.profile.y.max_rate_mm_min) / 60
+        self._look_s = self.clock() + max(left_mm / fastest_mm_s, _LOOK_S)
+
+    def _start_noise(self) -> None:
+        assert self.rig.line_noise
+        self._to_board, self._to_host = (Burst(self.rig.line_noise, way).garble for way in ("out", "back"))
+
     def _need_link(self) -> None:
-        if not self._plugged:
+        if not self.plugged:
             raise MachineFault("The link to the simulated machine was lost. Check the cable.")
 
 

@@ -17,6 +17,7 @@ from penbot.sim.machine import SimulatedMachine
 from penbot.sim.rig import Rig
 
 _TICK_S = 0.002
+_UNPLUGGED_S = 0.5
 
 
 def serve(
@@ -31,18 +32,33 @@ def serve(
     `ready` is called once the link can be opened.
     """
     machine = SimulatedMachine(profile, rig)
-    with deferred_interrupts() as interrupted, _terminal(link) as terminal:
-        ready()
-        started_s = time.monotonic()
-        while not interrupted.is_set() and not (stop and stop.is_set()):
-            readable = select.select([terminal], [], [], _TICK_S)[0]
-            now_s = time.monotonic() - started_s
-            while reply := machine.board.run(now_s):
-                with suppress(BlockingIOError):  # Nobody is listening.
-                    os.write(terminal, reply)
-            if readable:
-                machine.board.write(os.read(terminal, 4096))
+    started_s = time.monotonic()
+    with deferred_interrupts() as interrupted:
+
+        def serving() -> bool:
+            return not interrupted.is_set() and not (stop and stop.is_set())
+
+        with _terminal(link) as terminal:
+            ready()
+            _relay(machine, terminal, started_s, serving)
+        if not machine.plugged:  # As with a USB cable, the device goes away, and a new one appears.
+            time.sleep(_UNPLUGGED_S)
+            machine.wait(time.monotonic() - started_s - machine.clock())
+            machine.reopen()
+            with _terminal(link) as terminal:
+                _relay(machine, terminal, started_s, serving)
     return machine.paper()
+
+
+def _relay(machine: SimulatedMachine, terminal: int, started_s: float, serving: Callable[[], bool]) -> None:
+    while serving() and machine.plugged:
+        readable = select.select([terminal], [], [], _TICK_S)[0]
+        now_s = time.monotonic() - started_s
+        while (reply := machine.run(now_s)) and machine.plugged:
+            with suppress(BlockingIOError):  # Nobody is listening.
+                os.write(terminal, reply)
+        if readable and machine.plugged:
+            machine.write(os.read(terminal, 4096))
 
 
 @contextmanager
