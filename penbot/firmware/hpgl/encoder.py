@@ -44,7 +44,7 @@ def to_units(board_mm: Points, profile: Profile) -> Points:
             strict=True,
         )
     )
-    return np.asarray(x + 1j * y, np.complex128)
+    return (x + 1j * y).astype(np.complex128)
 
 
 def to_mm(units: Points, profile: Profile) -> Points:

@@ -97,7 +97,7 @@ class Stream:
             # With something in its buffer it may be on one slow line, which is no longer than the whole job.
             patience_s = wire.SILENCE_S + (0 if number & wire.EMPTY else 2 * self._program.duration_s)
             if self._heard_s - self._progress_s > patience_s:
-                raise MachineFault("The plotter never finished what it was sent. Check its power, and the cable.")
+                raise MachineFault("The plotter lost what it was sent, as if it had restarted. Check its power and cable.")
 
     def _confirm(self, place: complex) -> None:
         due, status, self._number = self._due.popleft(), self._number, None
