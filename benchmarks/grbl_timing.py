@@ -7,7 +7,7 @@ import csv
 import sys
 from pathlib import Path
 
-from penbot.firmware.grbl.guard import load_gcode
+from penbot.firmware.grbl.programs import load_gcode
 from penbot.machine.profile import load_profile
 from penbot.sim.machine import simulate
 from penbot.sim.rig import load_rig

@@ -1,16 +1,41 @@
-"""The [firmware] table of a GRBL board."""
+"""The [firmware] table of a board of the GRBL family."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
 from penbot.machine.catalogue import Table
+from penbot.machine.pens import SwitchedPen
 from penbot.machine.quantities import Baud, Level
+
+if TYPE_CHECKING:
+    from penbot.machine.profile import Profile
+
+Variant = Literal["1.1", "0.9-servo", "grblhal", "fluidnc", "drawcore"]
+SERVO_FORK_FULL_POWER = 90
 
 
 class Grbl(Table):
     kind: Literal["grbl"]
+    variant: Variant = "1.1"
     baud: Baud = 115_200
     junction_deviation_mm: float = Field(default=0.01, ge=0, le=10, strict=True)
     arc_tolerance_mm: float = Field(default=0.002, ge=0.001, le=1, strict=True)
     full_power: Level = 1000  # $30
+    homes_z: bool = True  # Homing takes a Z pen to the top of its range.
+
+    @property
+    def top_level(self) -> float:
+        """The S word beyond which the output grows no more."""
+        return SERVO_FORK_FULL_POWER if self.variant == "0.9-servo" else self.full_power
+
+    def check(self, profile: "Profile") -> None:
+        pen = profile.pen
+        if pen.kind == "carousel" or profile.geometry.kind == "polargraph":
+            raise ValueError("GRBL drives neither a carousel nor a polargraph")
+        if self.variant == "drawcore" and pen.kind != "z":
+            raise ValueError('a DrawCore board lifts its pen with Z, so pen.kind must be "z"')
+        if self.variant == "0.9-servo" and pen.kind == "solenoid":
+            raise ValueError("the 0.9 servo fork puts out servo pulses, which can't drive a solenoid")
+        if isinstance(pen, SwitchedPen) and max(pen.levels) > self.top_level:
+            raise ValueError(f"the pen's levels can't exceed the board's full power, S{self.top_level:g}")

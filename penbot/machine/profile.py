@@ -5,10 +5,10 @@ to its travel. *Board* coordinates are those in the commands, and follow from `z
 """
 
 from pathlib import Path
-from typing import Literal, Protocol, TypeVar, runtime_checkable
+from typing import Literal, Protocol, Self, TypeVar, runtime_checkable
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from penbot.errors import BadInput
 from penbot.files import DATA
@@ -39,6 +39,14 @@ class Coarse(Protocol):
         """How much further such a board may take the pen from the line."""
 
 
+@runtime_checkable
+class Particular(Protocol):
+    """A firmware table whose boards can't have every pen or geometry."""
+
+    def check(self, profile: "Profile") -> None:
+        """Raises ValueError."""
+
+
 class Profile(Table):
     format: Literal[1]
     name: str
@@ -55,6 +63,12 @@ class Profile(Table):
     x: Axis  # Travel along machine X; the rest is of the board's first motor.
     y: Axis
     pen: Pen = Field(discriminator="kind")
+
+    @model_validator(mode="after")
+    def _check_firmware(self) -> Self:
+        if isinstance(self.firmware, Particular):
+            self.firmware.check(self)
+        return self
 
     def firmware_as(self, kind: type[F]) -> F:
         """The firmware table, for code that serves one kind."""

@@ -2,7 +2,7 @@ import pytest
 
 from penbot.errors import BadInput
 from penbot.firmware.grbl.encoder import MODES, encode
-from penbot.firmware.grbl.guard import load_gcode
+from penbot.firmware.grbl.programs import load_gcode
 from penbot.machine.profile import load_profile, profile_names
 from penbot.motion.placement import place
 from penbot.motion.plan import plan_motion

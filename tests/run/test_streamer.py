@@ -5,7 +5,7 @@ import pytest
 
 from penbot.errors import BadInput, MachineFault
 from penbot.firmware.grbl.encoder import encode
-from penbot.firmware.grbl.guard import load_gcode
+from penbot.firmware.grbl.programs import load_gcode
 from penbot.firmware.program import Program
 from penbot.machine.profile import load_profile, profile_names
 from penbot.motion.placement import place

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from penbot.firmware.grbl.guard import load_gcode
+from penbot.firmware.grbl.programs import load_gcode
 from penbot.machine.profile import load_profile
+from penbot.sim.board import Pose
 from penbot.sim.grbl.board import GrblEmulator
 from penbot.sim.grbl.text import FACTORY, settings_for
 from penbot.sim.machine import simulate
@@ -33,7 +34,7 @@ def recording(section):
 
 
 def replay(section, sent):
-    board, heard = GrblEmulator(SETTINGS.get(section, BENCH)), []
+    board, heard = GrblEmulator(load_profile("grbl"), Pose(0j, 0.0), SETTINGS.get(section, BENCH)), []
 
     def run(until_s):
         while reply := board.run(until_s):

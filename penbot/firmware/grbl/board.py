@@ -1,11 +1,11 @@
 """What a GRBL board reports of itself, and whether a job can run on it."""
 
 import re
-from collections.abc import Iterable
 
 from penbot.errors import MachineFault
 from penbot.firmware.gcode.bounds import first_beyond
 from penbot.firmware.gcode.moves import Moves, Vector
+from penbot.firmware.grbl.dialects import DIALECTS, dialect_of, identify
 from penbot.firmware.grbl.link import VECTOR
 from penbot.machine.grbl import Grbl
 from penbot.machine.pens import ServoPen, ZPen
@@ -14,77 +14,103 @@ from penbot.machine.profile import Profile
 Settings = dict[int, float]
 
 # The numbers of settings.
+IDLE_DELAY, NEVER_IDLE = 1, 255
 JUNCTION_DEVIATION, ARC_TOLERANCE, REPORT_INCHES = 11, 12, 13
-HOMING, HOMING_DIRECTIONS = 22, 23
+SOFT_LIMITS, HOMING, HOMING_DIRECTIONS, PULL_OFF = 20, 22, 23, 27
 FULL_POWER, LASER_MODE = 30, 32
 STEPS_PER_MM, MAX_RATE, ACCELERATION, TRAVEL = 100, 110, 120, 130  # For X; Y and Z follow each.
 
 _COARSEST_STEP_MM = 0.1
-_SETTING = re.compile(r"\$(\d{1,4})=(-?\d+(?:\.\d*)?)")
-_OFFSET = re.compile(rf"\[G(\d\d):{VECTOR}.*")
-_NOT_READY = {
-    "Alarm": "is locked by an alarm. Home it ($H) or unlock it ($X), and set zero",
-    "Hold": "is on hold. Reset it",
-    "Door": "reports an open door. Close it and reset the board",
-    "Check": "is in check mode. Reset it",
-    "Sleep": "is asleep. Reset it",
-}
+_SETTING = re.compile(r"^\$(\d{1,4})=(-?\d{1,9}(?:\.\d*)?)(?: \(.*\))?$", re.MULTILINE)
+_OFFSET = re.compile(rf"\[G(\d\d):{VECTOR}")
 
 
-def read_settings(said: Iterable[str]) -> Settings:
-    return {int(found[1]): float(found[2]) for found in map(_SETTING.fullmatch, said) if found}
+def read_settings(said: str) -> Settings:
+    return {int(number): float(value) for number, value in _SETTING.findall(said)}
 
 
-def read_offsets(said: Iterable[str]) -> dict[int, Vector]:
+def read_offsets(said: str) -> dict[int, Vector]:
     """By G code, in the board's report units."""
-    matches = filter(None, map(_OFFSET.fullmatch, said))
-    return {int(found[1]): (float(found[2]), float(found[3]), float(found[4])) for found in matches}
+    return {int(code): (float(x), float(y), float(z)) for code, x, y, z in _OFFSET.findall(said)}
 
 
-def require_idle(state: str) -> None:
-    if state != "Idle":
-        problem = _NOT_READY.get(state.partition(":")[0], "is still moving. Wait until it stops")
-        raise MachineFault(f"The board {problem}, then try again.")
+def check_build(said: str, options: str, profile: Profile) -> None:
+    """`said` is the board's account of itself, and `options` are the letters of its build."""
+    variant, dialect = identify(said), dialect_of(profile)
+    if variant is None:
+        raise MachineFault(f"The board is no GRBL that penbot knows: it said {said[-60:]!a}. Check the --machine.")
+    if DIALECTS[variant] != dialect:
+        raise MachineFault(
+            f"The board runs {DIALECTS[variant].title}, and {profile.name} is for {dialect.title}. "
+            f'Name another --machine, or set firmware.variant = "{variant}".'
+        )
+    corexy = "C" in options or "[KINEMATICS:CoreXY" in said
+    if dialect.tells_corexy and corexy != (profile.geometry.kind == "corexy"):
+        raise MachineFault(
+            f"The board's firmware is {'' if corexy else 'not '}built for CoreXY, unlike {profile.name}. "
+            f'Name another --machine, or set geometry.kind = "{"corexy" if corexy else "cartesian"}".'
+        )
 
 
 def check_settings(settings: Settings, profile: Profile) -> None:
-    if not {ARC_TOLERANCE, STEPS_PER_MM, STEPS_PER_MM + 1, TRAVEL, TRAVEL + 1, TRAVEL + 2} <= settings.keys():
-        raise MachineFault("The board didn't list its settings as GRBL 1.1 does. Reset it and try again.")
+    firmware, axes = profile.firmware_as(Grbl), range(2 + isinstance(profile.pen, ZPen))
+    needed = {ARC_TOLERANCE, *(first + axis for first in (STEPS_PER_MM, TRAVEL) for axis in axes)}
+    if dialect_of(profile).has_settings and not needed <= settings.keys():
+        raise MachineFault("The board didn't list its settings as GRBL does. Reset it and try again.")
     if settings.get(LASER_MODE):
         raise MachineFault("The board is in laser mode ($32=1). If it really holds a pen, set $32=0.")
-    if isinstance(profile.pen, ServoPen) and settings.get(FULL_POWER) != profile.firmware_as(Grbl).full_power:
+    if isinstance(profile.pen, ServoPen) and settings.get(FULL_POWER, firmware.full_power) != firmware.full_power:
         raise MachineFault(
-            f"The board's full spindle power ($30={settings.get(FULL_POWER, 0):g}) is not {profile.name}'s "
-            f"{profile.firmware_as(Grbl).full_power}, so the pen would go to other heights. "
-            "Correct $30 or firmware.full_power."
+            f"The board's full spindle power ($30={settings[FULL_POWER]:g}) is not {profile.name}'s "
+            f"{firmware.full_power:g}, so the pen would go to other heights. Correct $30 or firmware.full_power."
         )
-    if settings[ARC_TOLERANCE] > max(profile.firmware_as(Grbl).arc_tolerance_mm, profile.tolerance_mm / 2):
+    if settings.get(ARC_TOLERANCE, 0) > max(firmware.arc_tolerance_mm, profile.tolerance_mm / 2):
         raise MachineFault(
             f"The board draws arcs too coarsely for writing ($12={settings[ARC_TOLERANCE]:g}). "
-            f"Set $12={profile.firmware_as(Grbl).arc_tolerance_mm:g}."
+            f"Set $12={firmware.arc_tolerance_mm:g}."
         )
     for number, axis in enumerate((profile.x, profile.y), STEPS_PER_MM):
-        if settings[number] < min(axis.steps_per_mm, 1 / _COARSEST_STEP_MM):
+        if settings.get(number, axis.steps_per_mm) < min(axis.steps_per_mm, 1 / _COARSEST_STEP_MM):
             raise MachineFault(
                 f"The board's steps (${number}={settings[number]:g} a millimetre) are too coarse for writing, and "
                 f"{profile.name} expects {axis.steps_per_mm:g}. Correct the setting or the profile."
             )
+    if profile.homes and not settings.get(HOMING, 1):
+        raise MachineFault(f"{profile.name} homes, but the board's homing is off. Set $22=1, or homes = false.")
+
+
+def homes_downwards(settings: Settings, axis: int) -> bool:
+    return bool(int(settings.get(HOMING_DIRECTIONS, 0)) >> axis & 1)
 
 
 def check_reach(moves: Moves, zero_mm: Vector, settings: Settings, options: str, profile: Profile) -> None:
     """`moves` are measured from work zero, which lies at `zero_mm` on the machine."""
+    # Option L leaves a board unlocked at power-up, so it may never have been homed.
+    homed = settings.get(HOMING) and ("L" not in options or settings.get(SOFT_LIMITS))
     limits_mm = []
     for axis in range(2 + isinstance(profile.pen, ZPen)):
-        travel_mm = settings[TRAVEL + axis]
-        if settings.get(HOMING):
+        travel_mm = settings.get(TRAVEL + axis, float("inf"))
+        if homed and dialect_of(profile).has_settings and (axis < 2 or profile.firmware_as(Grbl).homes_z):
             # A homed machine works below zero, unless it was built (option Z) to put zero at its switches.
-            positive = "Z" in options and int(settings.get(HOMING_DIRECTIONS, 0)) >> axis & 1
-            low_mm = (0 if positive else -travel_mm) - zero_mm[axis]
+            low_mm = (0 if "Z" in options and homes_downwards(settings, axis) else -travel_mm) - zero_mm[axis]
             limits_mm.append((low_mm, low_mm + travel_mm))
         else:
-            limits_mm.append((-travel_mm, travel_mm))  # Without homing, the board can't know where its ends are.
+            limits_mm.append((-travel_mm, travel_mm))  # The board can't know where its ends are.
     if beyond := first_beyond(moves, limits_mm, 0.001):
         raise MachineFault(
             f"The job doesn't fit this board: {beyond[1]} that its travel ($130 to $132) and work zero allow. "
             "Move the sheet or work zero, or correct those settings."
         )
+
+
+def homed_place_mm(settings: Settings, options: str, profile: Profile) -> list[float]:
+    """Where homing leaves each axis that it moves: at one end of the profile's range, backed off from the switch."""
+    pen, limits_mm = profile.pen, profile.board_limits_mm
+    if isinstance(pen, ZPen) and profile.firmware_as(Grbl).homes_z:
+        limits_mm.append((pen.min_mm, pen.max_mm))
+    # The whole range has to stay within the board's own, which ends at the switch, or with option Z where it stops.
+    clear_mm = 0 if "Z" in options else settings.get(PULL_OFF, 0)
+    return [
+        low_mm if homes_downwards(settings, axis) else high_mm - clear_mm
+        for axis, (low_mm, high_mm) in enumerate(limits_mm)
+    ]

@@ -1,130 +1,156 @@
-"""One job on a GRBL 1.1 board: look the board over, stream, and stop safely."""
+"""Running a program on a board of the GRBL family, and stopping it safely."""
 
-import re
+from contextlib import suppress
+from dataclasses import dataclass
 
 from penbot.errors import MachineFault
 from penbot.firmware.dialogue import Advance, Dialogue, PositionLost
-from penbot.firmware.gcode.moves import ZERO, Vector, plus
-from penbot.firmware.gcode.words import number
+from penbot.firmware.gcode.moves import Vector
 from penbot.firmware.grbl import board as grbl_board
+from penbot.firmware.grbl.connection import FINISH, Connection
+from penbot.firmware.grbl.course import Course
 from penbot.firmware.grbl.encoder import MODES, WORDS
 from penbot.firmware.grbl.guard import pen_is_up, rehearse
 from penbot.firmware.grbl.interpreter import Interpreter
-from penbot.firmware.grbl.link import HOLD, RESET, SILENCE_S, GrblLink, LineRefused, Status, is_banner
+from penbot.firmware.grbl.link import RESUME, LineRefused, Silent, Status
+from penbot.firmware.grbl.programs import restoring_lines
+from penbot.firmware.grbl.timing import planner_for
 from penbot.firmware.program import Program
+from penbot.ink.arrays import Ints
+from penbot.machine.grbl import Grbl
 from penbot.machine.pens import ZPen
 from penbot.machine.profile import Profile
 
-_FINISH = "G4P0"  # `ok` for a move means queued; for a dwell it means that all motion is over.
-_AT_REST = ("Hold:0", "Door:0", "Door:1", "Alarm", "Sleep")
-_BRAKING_S = 30.0
+
+@dataclass(frozen=True)
+class _Rehearsal:
+    program: Program
+    start_mm: tuple[Vector, Vector]  # The board's position and work zero.
+    course: Course
+    ends_lifted: bool
 
 
-class GrblDriver:
+class GrblDriver(Connection):
     def __init__(self, profile: Profile) -> None:
-        self._profile = profile
-        self._settings: grbl_board.Settings = {}
-        self._options = ""
-        self._link = GrblLink()
-        self._report_unit_mm = 1.0
-        self._zero_mm = ZERO
-        self._position_lost = False
-        self._closing: list[str] = []
-
-    def connect(self) -> Dialogue[None]:
-        # No reset, which would lose a G92 origin, and no wake-up newline, which would run a half-received line.
-        status = yield from self._link.status()
-        if status is None:
-            heard = f"it said {self._link.last_words[:40]!a}" if self._link.last_words else "it is silent"
-            raise MachineFault(
-                f"No GRBL 1.1 board answers at {self._profile.firmware.baud} baud: {heard}. "
-                "Check the port, the power and the baud rate, or reset the board."
-            )
-        grbl_board.require_idle(status.state)
-        try:
-            said = yield from self._link.stream(["$$"])
-        except LineRefused:  # It was joined to half a line from an earlier sender, and spoiled that line too.
-            said = yield from self._link.stream(["$$"])
-        settings = self._settings = grbl_board.read_settings(said)
-        grbl_board.check_settings(settings, self._profile)
-        self._report_unit_mm = 25.4 if settings.get(grbl_board.REPORT_INCHES) else 1.0
-        about = "".join((yield from self._link.stream(["$G", "$I", "$#"])))
-        if found := re.search(r"\[GC:\S+ (G5[5-9])|\[TLO:-?[0.]*[1-9]", about):
-            raise MachineFault(f"The board has {found[1] or 'a tool length offset'} in force. Send it G54 G49 first.")
-        self._options = found[1] if (found := re.search(r"\[OPT:(\w*)", about)) else ""
+        super().__init__(profile)
+        self._rehearsal: _Rehearsal | None = None
+        self._advance: Advance | None = None  # Of a run that has not ended.
+        self._since = 0  # The pen can't be on any line before this.
+        self._faulted = False  # What is queued may not be what was meant.
 
     def admit(self, program: Program) -> Dialogue[None]:
-        board = yield from self._locate()
+        board = yield from self._survey()
+        if self._lost:
+            raise PositionLost(
+                "The board is locked by an alarm, or has lost its position. Home it or set its zero with `penbot jog`."
+            )
         self._zero_mm = board.offset_mm
-        moves = rehearse(program, self._profile, board)
+        moves = self._rehearse(program, board).course.moves
         grbl_board.check_reach(moves, self._zero_mm, self._settings, self._options, self._profile)
-        if not pen_is_up(board, self._profile):
-            self._closing = [MODES, *WORDS.lift(self._profile.pen)]
 
     def run(self, program: Program, advance: Advance) -> Dialogue[None]:
-        count = len(program.lines)
-
-        def accepted(done: int) -> None:
-            advance.accepted = min(done, count)
-
+        link, rehearsal = self._link, self._rehearsal
         try:
-            yield from self._link.stream([*program.lines, *self._closing, _FINISH], accepted)
-        except LineRefused as refused:
-            raise MachineFault(
-                f"The board refused {program.describe_line(min(refused.index, count - 1))}: {refused.reason}. "
-                "Check the cable for noise, and that the machine is the one named."
-            ) from refused
-        except PositionLost:
-            self._position_lost = True
+            if not advance.sent:
+                rehearsal = self._rehearse(program, (yield from self._survey()))
+            elif rehearsal is None or rehearsal.program is not program:
+                rehearsal = self._rehearse(program, Interpreter())
+            if self._lost:
+                raise PositionLost("The board has lost its position since the job was checked. Check its power.")
+            if advance.sent and not self._program_state_kept:
+                yield from link.stream([*restoring_lines(program.lines[: advance.sent], self._profile), FINISH])
+            self._advance, self._since = advance, advance.executed
+            try:
+                yield from link.stream(program.lines, advance, self._follow)
+            except LineRefused as refused:
+                raise MachineFault(
+                    f"The board refused {program.describe_line(refused.index)}: {refused.reason}. "
+                    "Check the cable for noise, and that the machine is the one named."
+                ) from refused
+            yield from link.stream([FINISH], watch=self._follow)
+            self._since = advance.sent
+            self._follow((yield from link.status()))
+            advance.executed, self._advance, self._program_state_kept = advance.sent, None, True
+            if advance.sent == len(program.lines) and not rehearsal.ends_lifted:
+                yield from link.stream([MODES, *WORDS.lift(self._profile.pen), FINISH])
+        except MachineFault as fault:
+            self._faulted = True
+            self._lost |= isinstance(fault, PositionLost)
             raise
-        if any("G92" in line for line in program.lines):
-            yield from self._restore_zero()
 
     def stop(self) -> Dialogue[None]:
+        for _ in range(2):  # The noise that spoiled a job may spoil its stop too.
+            try:
+                return (yield from self._stop())
+            except Silent:
+                raise
+            except MachineFault:
+                self._faulted = True
+        return (yield from self._stop())
+
+    def _stop(self) -> Dialogue[None]:
         # A reset in motion loses the position, so brake first. Only a reset drops the queue and any half line.
-        link = self._link
-        yield from link.exchange(HOLD)
-        deadline_s = link.now_s + _BRAKING_S
-        while (status := (yield from link.status(1.0))) and status.state not in _AT_REST and link.now_s < deadline_s:
-            pass
-        replies = yield from link.exchange(RESET)
-        deadline_s = link.now_s + SILENCE_S
-        while not any(map(is_banner, replies)) and link.now_s < deadline_s:
-            replies = yield from link.exchange()
-        if (yield from self._status()).state == "Alarm":
-            self._position_lost = True
-            yield from link.stream(["$X"])
-        pen = self._profile.pen
-        lift = WORDS.lift(pen)
-        if not self._position_lost:
-            yield from self._restore_zero()
-        elif isinstance(pen, ZPen):
-            lift = [f"G91G0Z{number(pen.up_mm - pen.down_mm)}", "G90"]
-        yield from link.stream([MODES, *lift, _FINISH])
+        link, pen = self._link, self._profile.pen
+        status = yield from link.brake()
+        drops = pen.levels[1] == 0 if pen.kind == "solenoid" else pen.kind == "servo" and pen.on_reset == "drops"
+        drained = False
+        if drops and status and status.state == "Hold" and not self._faulted and not self._on_ink(status):
+            # A reset here would leave a dot. The travel ends where the pen is to go down anyway.
+            yield from link.listen(0.02, RESUME)
+            status = yield from link.wait_for_rest()
+            if self._on_ink(status):
+                status = yield from link.brake()
+            else:
+                status = yield from link.settle()
+                drained = status.state == "Idle"
+        if status and status.state != "Alarm" and not self._faulted:
+            with suppress(MachineFault):
+                self._follow(status)
+        if not drained:
+            yield from link.reset()
+        board = yield from self._survey()
+        level_now = None
+        if not any(board.position_mm) and (self._lost or (status and self._advance and self._passing(status) is None)):
+            self._lost = True  # It has restarted.
+            level_now = pen.levels[pen.on_reset != "lifts"] if isinstance(pen, ZPen) else None
+        self._advance = None
+        yield from self.lift(level_now)
+        self._faulted = False
+        if self._pen_stuck:
+            raise MachineFault("The pen can't be lifted until the machine is homed.")
 
-    def _status(self) -> Dialogue[Status]:
-        status = yield from self._link.status()
-        if status is None:
-            raise MachineFault("The board stopped answering. Check its cable and power.")
-        return status
+    def _rehearse(self, program: Program, board: Interpreter) -> _Rehearsal:
+        start_mm, last = (board.position_mm, board.offset_mm), self._rehearsal
+        if last is None or last.program is not program or last.start_mm != start_mm:
+            course = rehearse(program, self._profile, board)
+            last = self._rehearsal = _Rehearsal(program, start_mm, course, pen_is_up(board, self._profile))
+        return last
 
-    def _locate(self) -> Dialogue[Interpreter]:
-        """An interpreter in the board's place, with its offsets."""
-        offsets = grbl_board.read_offsets((yield from self._link.stream(["$#"])))
-        if not {54, 92} <= offsets.keys():
-            raise MachineFault("The board didn't list its work offsets. Reset it and try again.")
-        status = yield from self._status()
-        board = Interpreter(self._in_mm(status.position), {54: self._in_mm(offsets[54])}, self._in_mm(offsets[92]))
-        if not status.is_machine_position:
-            board.position_mm = plus(board.position_mm, board.offset_mm)
-        return board
+    def _passing(self, status: Status) -> Ints | None:
+        if not self._advance or not self._rehearsal:
+            return None
+        tolerance_mm = self._settings.get(grbl_board.ARC_TOLERANCE, self._profile.firmware_as(Grbl).arc_tolerance_mm)
+        planner = planner_for(self._dialect, 0, max(tolerance_mm, 0.001))
+        course = self._rehearsal.course
+        return course.passing(self._work_mm(status), self._since, self._advance.sent, planner, self._slack_mm)
 
-    def _restore_zero(self) -> Dialogue[None]:
-        """Put work zero back where the job found it, after a reset or the job's own G92 has moved it."""
-        board = yield from self._locate()
-        if board.offset_mm != self._zero_mm:
-            x, y, z = map(number, plus(board.position_mm, self._zero_mm, -1))
-            yield from self._link.stream([MODES, f"G92X{x}Y{y}Z{z}"])
+    def _on_ink(self, status: Status) -> bool:
+        moves = self._passing(status)
+        return bool(moves is not None and self._rehearsal and self._rehearsal.course.inked[moves[moves >= 0]].any())
 
-    def _in_mm(self, reported: Vector) -> Vector:
-        return plus(ZERO, reported, self._report_unit_mm)
+    def _follow(self, status: Status) -> None:
+        """Hold a reported position against the program."""
+        advance, rehearsal = self._advance, self._rehearsal
+        if not advance or not rehearsal:
+            return
+        if (moves := self._passing(status)) is None:
+            if not any(status.position):
+                raise PositionLost("The board restarted, and has lost its position. Check its power.")
+            x_mm, y_mm, _ = self._work_mm(status)
+            raise MachineFault(
+                f"The board reports X{x_mm:g} Y{y_mm:g}, which is off the drawing: a line was probably garbled. "
+                "Check the cable for noise."
+            )
+        self._since = advance.executed  # One report behind, since FluidNC's may be overtaken by an `ok`.
+        if moves[0] >= 0:
+            advance.executed = max(advance.executed, min(int(rehearsal.course.line[moves[0]]), advance.accepted))

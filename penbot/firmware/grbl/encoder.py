@@ -1,7 +1,11 @@
 """G-code for the GRBL family."""
 
+import math
+from dataclasses import replace
+
 from penbot.firmware.gcode import encoder
 from penbot.firmware.gcode.words import Words
+from penbot.firmware.grbl.dialects import dialect_of
 from penbot.firmware.grbl.timing import predict_duration_s
 from penbot.firmware.program import Program
 from penbot.machine.profile import Profile
@@ -12,4 +16,7 @@ WORDS = Words((MODES,), "", "G4P{}", 1, ("M3S{}",), ("M5",), arcs=True, rapids_n
 
 
 def encode(plan: Plan, profile: Profile) -> Program:
-    return encoder.encode(plan, profile, WORDS, predict_duration_s, profile.feed_mm_min)
+    dialect = dialect_of(profile)
+    scale = math.sqrt(2) if dialect.feed_along_motors and profile.geometry.kind == "corexy" else 1
+    words = replace(WORDS, arcs=dialect.arcs)
+    return encoder.encode(plan, profile, words, predict_duration_s, round(profile.feed_mm_min * scale, 3))

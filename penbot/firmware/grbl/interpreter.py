@@ -17,6 +17,7 @@ _ERRORS = {
     1: "it is not made of letters with numbers",
     2: "a number is missing or malformed",
     4: "a value is negative",
+    5: "homing is off",
     8: "the board is not idle",
     9: "the board is locked by an alarm",
     11: f"it is longer than {MAX_LINE_CHARACTERS} characters",
@@ -100,14 +101,22 @@ class Interpreter:
     modes: dict[str, float] = field(default_factory=_AT_RESET.copy)
     feed_mm_min: float = 0.0
     speed: float = 0.0
+    tool: float = 0.0
+    max_characters: int = MAX_LINE_CHARACTERS
 
     @property
     def offset_mm(self) -> Vector:
         """Where work zero lies on the machine."""
         return plus(self.stored_mm.get(self.modes["system"], ZERO), self.g92_mm)
 
+    @property
+    def power(self) -> float:
+        return self.speed * (self.modes["spindle"] != 5)
+
     def execute(self, line: str) -> Effect:
         """Carry out a stripped line. A refused line changes nothing."""
+        if len(line) > self.max_characters:
+            raise Refusal(11)
         commands, values = _words(line)
         modes, once = self.modes | commands, commands.get("once")
         scale = 25.4 if modes["units"] == 20 else 1.0
@@ -149,7 +158,7 @@ class Interpreter:
         if commands.get("flow") in (2, 30):
             modes |= _AT_RESET | {"motion": 1, "units": modes["units"]}
         self.modes, self.feed_mm_min, self.speed = modes, feed_mm_min, speed
-        self.stored_mm, self.g92_mm = stored_mm, g92_mm
+        self.stored_mm, self.g92_mm, self.tool = stored_mm, g92_mm, values.get("T", self.tool)
         if moves:
             self.position_mm = moves[-1].end_mm
         return Effect(speed * running if changed else None, dwell_s, moves, commands)
@@ -166,8 +175,6 @@ class Interpreter:
 
 
 def _words(line: str) -> tuple[dict[str, float], dict[str, float]]:
-    if len(line) > MAX_LINE_CHARACTERS:
-        raise Refusal(11)
     sound = _WORDS.match(line)
     end = sound.end() if sound else 0
     commands: dict[str, float] = {}

@@ -6,37 +6,59 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from penbot.errors import MachineFault
-from penbot.firmware.dialogue import Dialogue, PositionLost
-from penbot.firmware.gcode.moves import Vector
+from penbot.firmware.dialogue import Advance, Dialogue, PositionLost
+from penbot.firmware.gcode.moves import Vector, plus
 from penbot.firmware.grbl.interpreter import Refusal
 
-STATUS, HOLD, RESET = b"?", b"!", b"\x18"
-RECEIVE_BYTES = 127
+STATUS, HOLD, RESUME, RESET = b"?", b"!", b"~", b"\x18"
 SILENCE_S = 5.0
-_POLL_S = 0.5
-VECTOR = r"(-?\d+\.\d+),(-?\d+\.\d+),(-?\d+\.\d+)"
-_STATUS = re.compile(rf"<([A-Za-z]+(?::\d)?)\|([MW])Pos:{VECTOR}.*>")
-_ERROR = re.compile(r"error:(\d{1,3})")
-_DWELL = re.compile(r"P\+?(\d*\.?\d+)")
-_ALARMS = {"1": "a limit switch tripped", "2": "a move passed the soft limits", "3": "it was reset while moving"}
+VECTOR = r"(-?\d{1,9}\.\d+),(-?\d{1,9}\.\d+),(-?\d{1,9}\.\d+)"
+MODES_REPORT = re.compile(r"\[(?:GC:)?G\d+(?:\.\d)? G5\d.*\]")
+_POLL_S = 0.2  # As often as GRBL's manual allows.
+_HOLD_S = 10.0  # A pen that rests longer on the paper leaves a blot.
+_LONGEST_QUEUE_S = 120.0
+_STATES = "Idle|Run|Hold|Jog|Alarm|Door|Check|Home|Sleep|Tool"
+_STATUS = re.compile(rf"<((?:{_STATES})(?::\d+)?)[|,]([MW])Pos:{VECTOR}(?:[|,][^<>]*)?>")
+_OFFSET = re.compile(rf"(WCO|,WPos):{VECTOR}")
+_ERROR = re.compile(r"error:(?:(?: Invalid gcode ID:)?(\d{1,3})| ?([ -~]{1,60}))")
+_DWELL = re.compile(r"G0*4(?![\d.]).*?P\+?(\d*\.?\d+)|P\+?(\d*\.?\d+).*G0*4(?![\d.])")
+_BANNER = re.compile(r"Grbl(HAL)? \d")
+_ALARMS = {
+    "1": "a limit switch tripped",
+    "2": "a move passed the soft limits",
+    "3": "it was reset while moving",
+    **dict.fromkeys("6789", "homing failed"),
+}
 
 
 @dataclass(frozen=True)
 class Status:
-    state: str
+    state: str  # Idle, Run, Hold and so on.
+    detail: str  # What follows its colon.
     position: Vector  # In the board's report units.
     is_machine_position: bool
+    offset: Vector | None  # Of work zero, in the reports that have it.
+
+
+class Silent(MachineFault):
+    def __init__(self) -> None:
+        super().__init__("The board stopped answering. Check its cable and power.")
 
 
 class LineRefused(MachineFault):
-    def __init__(self, index: int, line: str, code: int) -> None:
-        self.index, self.reason = index, str(Refusal(code))
-        super().__init__(f"The board refused {line!r}: {self.reason}. Reset it and try again.")
+    def __init__(self, index: int, line: str, reason: str) -> None:
+        self.index, self.reason = index, reason
+        super().__init__(f"The board refused {line!r}: {reason}. Reset it and try again.")
+
+
+def dwell_s(line: str) -> float | None:
+    return float(found[1] or found[2]) if "P" in line and (found := _DWELL.search(line)) else None
 
 
 class GrblLink:
     def __init__(self) -> None:
         self.now_s = 0.0
+        self.receive_bytes = 127
         self.last_words = ""  # The latest line that was no status report.
         self._partial = b""
 
@@ -48,77 +70,170 @@ class GrblLink:
         for line in lines:
             text = line.decode("latin-1").strip()
             if found := _STATUS.fullmatch(text):
-                replies.append(Status(found[1], (float(found[3]), float(found[4]), float(found[5])), found[2] == "M"))
+                replies.append(_read_status(found))
             elif text:
                 self.last_words = text
                 replies.append(text)
         return replies
 
-    def status(self, patience_s: float = SILENCE_S) -> Dialogue[Status | None]:
+    def listen(self, seconds: float, outgoing: bytes = b"") -> Dialogue[list[Status | str]]:
+        replies = yield from self.exchange(outgoing)
+        until_s = self.now_s + seconds
+        while self.now_s < until_s:
+            replies += yield from self.exchange()
+        return replies
+
+    def status(self, patience_s: float = SILENCE_S) -> Dialogue[Status]:
         """Ask until the board answers. It loses what is sent while it boots, and `?` is safe to repeat."""
-        yield from self.exchange()
-        started_s, asked_s = self.now_s, self.now_s - _POLL_S
-        while self.now_s - started_s < patience_s:
+        replies = yield from self.exchange(STATUS)
+        started_s = asked_s = self.now_s
+        while not (reports := [reply for reply in replies if isinstance(reply, Status)]):
+            if self.now_s - started_s > patience_s:
+                raise Silent
             due = self.now_s - asked_s >= _POLL_S
             asked_s = self.now_s if due else asked_s
-            for reply in reversed((yield from self.exchange(STATUS * due))):
-                if isinstance(reply, Status):
-                    return reply
-        return None
+            replies = yield from self.exchange(STATUS * due)
+        return reports[-1]
 
-    def stream(self, lines: Sequence[str], accepted: Callable[[int], None] = lambda _: None) -> Dialogue[list[str]]:
+    def wait_for_rest(self) -> Dialogue[Status]:
+        status = yield from self.status()
+        deadline_s = self.now_s + _LONGEST_QUEUE_S
+        while status.state in ("Run", "Jog", "Home"):
+            if self.now_s > deadline_s:
+                raise MachineFault("The board is busy with another job. Wait until it stops, then try again.")
+            yield from self.listen(0.02)
+            status = yield from self.status()
+        return status
+
+    def settle(self) -> Dialogue[Status]:
+        """Let the lines in the board run out, and get in step with its replies. Gives up on a board that is on hold.
+
+        `$G` is answered in its turn and like nothing else. Joined to half a line, it spoils that line, which a bare
+        newline would run. It clears grblHAL's lasting error too.
+        """
+        for _ in range(12):
+            status = yield from self.wait_for_rest()
+            if status.state not in ("Idle", "Alarm"):
+                return status
+            replies = yield from self.exchange(b"$G\n")
+            deadline_s = self.now_s + 1
+            while not any(MODES_REPORT.fullmatch(str(reply)) for reply in replies) and self.now_s < deadline_s:
+                replies = yield from self.exchange()
+            if self.now_s < deadline_s:
+                yield from self.listen(0.05)
+                return (yield from self.wait_for_rest())
+        raise MachineFault("The board reports its status but answers no command. Reset it and try again.")
+
+    def brake(self) -> Dialogue[Status | None]:
+        """Hold, and wait for rest. None if the board is silent, as it is after a limit alarm."""
+        yield from self.exchange(HOLD)
+        deadline_s, before = self.now_s + 30, None
+        while True:
+            try:
+                status = yield from self.status(1.5)
+            except Silent:
+                return None
+            held = status.state in ("Hold", "Door")
+            # GRBL 0.9 doesn't say when the braking is over.
+            still = status.detail == "0" or (status.state, status.detail) == ("Door", "1")
+            still |= not status.detail and status == before
+            if (held and still) or status.state in ("Alarm", "Sleep", "Check") or self.now_s > deadline_s:
+                return status
+            before = status
+            yield from self.listen(0.05, b"" if held else HOLD)
+
+    def reset(self) -> Dialogue[Status]:
+        """Drop the queue, any half line, and the pen's output."""
+        yield from self.listen(0.05, RESET)
+        yield from self.status()  # No banner is waited for: FluidNC's is whatever its owner likes.
+        return (yield from self.settle())
+
+    def ask(self, command: str) -> Dialogue[str]:
+        """The answer to a `$` query, which is repeated until the same comes twice, since noise may change a digit."""
+        answers: list[str] = []
+        for _ in range(6):
+            try:
+                said = yield from self.stream([command])
+            except (Silent, PositionLost):
+                raise
+            except MachineFault:
+                yield from self.settle()
+                continue
+            answer = "\n".join(line for line in said if line[0] in "$[" and not line.startswith("[MSG"))
+            if answer in answers:
+                return answer
+            answers.append(answer)
+        raise MachineFault(f"The board gives no steady answer to {command}. Check the cable for noise.")
+
+    def stream(
+        self,
+        lines: Sequence[str],
+        advance: Advance | None = None,
+        watch: Callable[[Status], None] = lambda _: None,
+        patience_s: float = SILENCE_S,
+    ) -> Dialogue[list[str]]:
         """Keep the board's receive buffer full until every line is answered. Returns what else it said."""
+        at = advance or Advance(len(lines))
         sizes: deque[int] = deque()
         said: list[str] = []
-        room, sent, done, polls = RECEIVE_BYTES, 0, 0, 0
-        heard_s = asked_s = active_s = self.now_s
-        while done < len(lines):
+        room, polls = self.receive_bytes, 0
+        asked_s = active_s = self.now_s
+        while sizes or at.sent < at.limit:
             outgoing = b""
-            while sent < len(lines) and len(lines[sent]) < room:
-                outgoing += lines[sent].encode("ascii") + b"\n"
-                sizes.append(len(lines[sent]) + 1)
+            while at.sent < at.limit and len(lines[at.sent]) < room:
+                outgoing += lines[at.sent].encode("ascii") + b"\n"
+                sizes.append(len(lines[at.sent]) + 1)
                 room -= sizes[-1]
-                sent += 1
-            if self.now_s - max(heard_s, asked_s) >= _POLL_S:
+                at.sent += 1
+            if self.now_s - asked_s >= _POLL_S:
                 # Counting polls, not seconds, keeps a host that was suspended from blaming the board.
-                polls = polls + 1 if asked_s > heard_s else 1
-                if polls > SILENCE_S / _POLL_S:
-                    raise MachineFault("The board stopped answering. Check its cable and power.")
+                if (polls := polls + 1) > patience_s / _POLL_S:
+                    raise Silent
                 outgoing, asked_s = outgoing + STATUS, self.now_s
             for reply in (yield from self.exchange(outgoing)):
                 if isinstance(reply, Status):
-                    heard_s = self.now_s
-                    if reply.state != "Idle":
-                        active_s = heard_s  # A hold from the machine's own button lasts as long as its owner likes.
-                    elif done < len(lines) and heard_s - active_s > SILENCE_S + _dwell_s(lines[done]):
-                        raise MachineFault(f"The board never answered {lines[done]!r}. Check the cable for noise.")
-                    if reply.state == "Alarm" and done < len(lines) and not lines[done].startswith("$"):
-                        raise PositionLost("The board locked itself with an alarm. Set zero again before the next job.")
+                    polls = 0
+                    if sizes:
+                        active_s = self.now_s if reply.state in ("Run", "Home") else active_s
+                        _raise_on_stall(reply, lines[at.accepted], self.now_s - active_s, patience_s)
+                    watch(reply)
                 elif reply == "ok" and sizes:
                     room += sizes.popleft()
-                    done += 1
-                    heard_s = active_s = self.now_s
-                    accepted(done)
+                    at.accepted += 1
+                    active_s = self.now_s
+                    if dwell_s(lines[at.accepted - 1]) is not None:  # Answered only when all before it is over.
+                        at.executed = at.accepted
                 elif (error := _ERROR.fullmatch(reply)) and sizes:
-                    raise LineRefused(done, lines[done], int(error[1]))
+                    reason = str(Refusal(int(error[1]))) if error[1] else error[2].lower()
+                    raise LineRefused(at.accepted, lines[at.accepted], reason)
                 else:
                     _raise_on_mishap(reply)
-                    said.append(reply)
+                    said = [*said[-500:], reply]
         return said
 
 
-def is_banner(reply: Status | str) -> bool:
-    return isinstance(reply, str) and "Grbl " in reply and not reply.startswith("[")
+def _read_status(found: re.Match[str]) -> Status:
+    state, _, detail = found[1].partition(":")
+    position, offset = (float(found[3]), float(found[4]), float(found[5])), None
+    if other := _OFFSET.search(found[0], found.end(5)):
+        offset = float(other[2]), float(other[3]), float(other[4])
+        offset = offset if other[1] == "WCO" else plus(position, offset, -1)
+    return Status(state, detail, position, found[2] == "M", offset)
+
+
+def _raise_on_stall(status: Status, line: str, stalled_s: float, patience_s: float) -> None:
+    if status.state == "Alarm" and not line.startswith("$"):
+        raise PositionLost("The board locked itself with an alarm, and has lost its position.")
+    if status.state in ("Hold", "Door"):
+        if stalled_s > _HOLD_S:
+            raise MachineFault(f"The machine was held for over {_HOLD_S:g} s, by its button, its door or line noise.")
+    elif stalled_s > patience_s + (dwell_s(line) or 0):  # A board reports Idle while it dwells.
+        raise MachineFault(f"The board never answered {line!r}. Check the cable for noise.")
 
 
 def _raise_on_mishap(reply: str) -> None:
-    if is_banner(reply):
-        raise PositionLost("The board restarted in the middle of the job. Check its power, and set zero again.")
+    if _BANNER.search(reply) and not reply.startswith("["):
+        raise PositionLost("The board restarted, and has lost its position. Check its power.")
     if reply.startswith("ALARM:"):
-        cause = _ALARMS.get(reply[6:], "see the list of GRBL alarms")
-        raise PositionLost(f"The board stopped with {reply[:10]!a}: {cause}. Set zero again before the next job.")
-
-
-def _dwell_s(line: str) -> float:
-    """A board reports Idle while it dwells."""
-    return float(found[1]) if (found := _DWELL.search(line)) else 0.0
+        cause = _ALARMS.get(reply[6:], "see the list of its alarms")
+        raise PositionLost(f"The board stopped with {reply[:30]!a}: {cause}. It has lost its position.")

@@ -4,17 +4,10 @@ from collections.abc import Sequence
 
 from penbot.firmware.gcode import timing
 from penbot.firmware.gcode.moves import Moves
+from penbot.firmware.grbl.dialects import Dialect, dialect_of
 from penbot.machine.grbl import Grbl
 from penbot.machine.profile import Profile
 from penbot.machine.quantities import Reals
-
-PLANNER_BLOCKS = 15
-# What the work costs a 16 MHz ATmega328P, fitted to recordings of one.
-LINE_S = 0.000265
-CHARACTER_S = 0.00005
-ARC_S = 0.001
-BLOCK_S = 0.001
-STEPPING_SLOWDOWN = 1.5  # The step interrupt takes a third of the processor.
 
 
 def chord_counts(radius_mm: Reals, turn: Reals, arc_tolerance_mm: float) -> Reals:
@@ -24,16 +17,22 @@ def chord_counts(radius_mm: Reals, turn: Reals, arc_tolerance_mm: float) -> Real
     return counts + (counts == 0)
 
 
-def planner_of(profile: Profile) -> timing.Planner:
-    firmware = profile.firmware_as(Grbl)
+def planner_for(dialect: Dialect, deviation_mm: float, arc_tolerance_mm: float) -> timing.Planner:
+    """The costs are fitted to recordings of a 16 MHz ATmega328P, a third of which goes to the step interrupt."""
     return timing.Planner(
-        PLANNER_BLOCKS,
-        firmware.junction_deviation_mm,
-        lambda radius_mm, turn: chord_counts(radius_mm, turn, firmware.arc_tolerance_mm),
-        *(LINE_S, CHARACTER_S, ARC_S, BLOCK_S, STEPPING_SLOWDOWN),
-        along_motors=True,
+        dialect.planner_blocks,
+        deviation_mm,
+        lambda radius_mm, turn: chord_counts(radius_mm, turn, arc_tolerance_mm),
+        line_s=0.000265 / dialect.speed,
+        character_s=0.00005 / dialect.speed,
+        arc_s=0.001 / dialect.speed,
+        block_s=0.001 / dialect.speed,
+        stepping_slowdown=1.5,
+        along_motors=dialect.feed_along_motors,
     )
 
 
 def predict_duration_s(moves: Moves, profile: Profile, lines: Sequence[str]) -> float:
-    return timing.predict_duration_s(planner_of(profile), moves, profile, lines)
+    firmware = profile.firmware_as(Grbl)
+    planner = planner_for(dialect_of(profile), firmware.junction_deviation_mm, firmware.arc_tolerance_mm)
+    return timing.predict_duration_s(planner, moves, profile, lines)

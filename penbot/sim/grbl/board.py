@@ -6,19 +6,20 @@ a dwell or a hold. A reset throws the generator away.
 
 import cmath
 import math
+import re
 from dataclasses import replace
 
 from penbot.firmware.gcode.moves import Vector
 from penbot.firmware.grbl import board as grbl_board
-from penbot.firmware.grbl.interpreter import MAX_LINE_CHARACTERS, Move, Refusal, strip_line
+from penbot.firmware.grbl.interpreter import Move, Refusal, strip_line
 from penbot.firmware.grbl.link import RESET
-from penbot.firmware.grbl.timing import ARC_S, BLOCK_S, CHARACTER_S, LINE_S, chord_counts
+from penbot.firmware.grbl.timing import chord_counts
 from penbot.ink.arrays import Floats
 from penbot.machine.profile import Profile
 from penbot.sim.board import Pose
 from penbot.sim.grbl import text as grbl_text
 from penbot.sim.grbl.core import Core, Task
-from penbot.sim.grbl.wire import RECEIVE_BYTES
+from penbot.sim.grbl.homing import home
 
 _ALARM_PAUSE_S = 0.5
 _CHECKED_BLOCK_S = 0.0001  # In check mode a chord is worked out but not planned.
@@ -26,16 +27,15 @@ _LONGEST_LINE_BYTES = 1 << 16  # Comments included.
 
 
 def power_up(profile: Profile, pose: Pose) -> "GrblEmulator":
-    return GrblEmulator(grbl_text.settings_for(profile), profile.firmware.baud, profile.pen.kind == "z")
+    return GrblEmulator(profile, pose, grbl_text.settings_for(profile))
 
 
 class GrblEmulator:
-    restarts_on_open = True
-
-    def __init__(self, settings: grbl_board.Settings | None, baud: int = 115_200, z_pen: bool = True) -> None:
+    def __init__(self, profile: Profile, pose: Pose, settings: grbl_board.Settings | None) -> None:
         """With no settings, the board's memory is blank."""
-        self._z_pen = z_pen
-        self.core = Core(dict(settings or grbl_text.FACTORY), baud)
+        self._profile = profile
+        self.core = Core(profile, pose, dict(settings or grbl_text.FACTORY))
+        self.restarts_on_open = self.core.build.restarts_on_open
         self._owes_ok = False
         self._begin(self._power_up(blank=settings is None))
 
@@ -68,11 +68,10 @@ class GrblEmulator:
             self._wake_s = next(self._task)
 
     def motion(self) -> Floats:
-        return self.core.stepper.motion(self.now_s, self._z_pen)
+        return self.core.stepper.motion(self.now_s, self._profile.pen.kind == "z")
 
     def trip_alarm(self) -> None:
-        if self.core.settings[grbl_text.HARD_LIMITS]:
-            self._begin(self._lock_up(1))
+        self._begin(self._lock_up(1))
 
     def _begin(self, task: Task) -> None:
         self._task, self._wake_s = task, self.now_s
@@ -81,12 +80,13 @@ class GrblEmulator:
         core = self.core
         if blank:
             core.say("error:7", *grbl_text.list_settings(core.settings))
-        yield from self._main_loop("Alarm" if core.settings[grbl_board.HOMING] else "Idle", [">:error:7"] * 2 * blank)
+        locked = core.settings[grbl_board.HOMING] and core.build.starts_locked
+        yield from self._main_loop("Alarm" if locked else "Idle", [">:error:7"] * 2 * blank)
 
     def _reset(self) -> None:
         core = self.core
-        moving, delay_ms = core.stepper.running, core.settings[grbl_text.IDLE_DELAY]
-        releases_motors = moving or core.mode == "Sleep" or delay_ms != grbl_text.NEVER_IDLE
+        moving, delay_ms = core.stepper.running, core.settings[grbl_board.IDLE_DELAY]
+        releases_motors = moving or core.mode == "Sleep" or delay_ms != grbl_board.NEVER_IDLE
         core.mode = "Alarm" if moving or core.mode in ("Alarm", "Sleep") else "Idle"
         self._halt()
 
@@ -103,14 +103,14 @@ class GrblEmulator:
 
     def _halt(self) -> None:
         self.core.stepper.abandon(self.now_s)
-        self.core.set_power(0)
+        self.core.cut_power()
 
     def _lock_up(self, alarm: int) -> Task:
         """After a limit alarm nothing but a reset is heeded."""
         core = self.core
         moving, core.mode = core.stepper.running, "Alarm"
         self._halt()
-        yield from core.sleep(core.settings[grbl_text.IDLE_DELAY] / 1000 * moving)
+        yield from core.sleep(core.settings[grbl_board.IDLE_DELAY] / 1000 * moving)
         core.say(f"ALARM:{alarm}")
         yield from core.sleep(_ALARM_PAUSE_S)
         core.say("[MSG:Reset to continue]")
@@ -120,31 +120,39 @@ class GrblEmulator:
     def _main_loop(self, mode: str, greeting: list[str]) -> Task:
         core, wire = self.core, self.core.wire
         core.restart(mode)
-        core.say(*grbl_text.BANNER, *["[MSG:'$H'|'$X' to unlock]"] * (mode == "Alarm"), *greeting)
+        core.say("", core.build.banner, *["[MSG:'$H'|'$X' to unlock]"] * (mode == "Alarm"), *greeting)
 
         def has_input() -> bool:
-            if wire.room(core.now_s) < RECEIVE_BYTES:
+            if wire.room(core.now_s) < wire.size:
                 return True
             core.stepper.start(core.now_s)  # Motion starts when the input runs dry, or the planner is full.
             return False
 
-        received = b""
+        received, error = b"", 0
         while True:
             yield from core.wait(has_input, wire.next_gulp_s)
             received = received[:_LONGEST_LINE_BYTES] + wire.take(core.now_s)
             if received[-1] not in b"\r\n":
                 continue
             line, received = strip_line(received.decode("latin-1")), b""
-            yield from core.compute(LINE_S + CHARACTER_S * min(len(line), MAX_LINE_CHARACTERS) if line else 0)
+            planner, longest = core.stepper.planner, core.build.line_characters
+            yield from core.compute(planner.line_s + planner.character_s * min(len(line), longest) if line else 0)
             was_checking = core.mode == "Check"
             try:
-                if len(line) > MAX_LINE_CHARACTERS:
+                if len(line) > longest:
                     raise Refusal(11)
+                if line == "V" and core.build.version:
+                    core.say(core.build.version)
+                    continue
+                if error and core.build.sticky_errors and line[:1] not in ("", "$"):
+                    raise Refusal(error)
                 if line:
                     yield from self._system_command(line[1:]) if line[0] == "$" else self._gcode(line)
             except Refusal as refusal:
-                core.say(f"error:{refusal.code}")
+                error = refusal.code
+                core.say(f"error:{error}")
                 continue
+            error = 0
             core.say("ok")
             if line == "$SLP":
                 core.say("[MSG:Sleeping]")
@@ -156,7 +164,10 @@ class GrblEmulator:
         core, state = self.core, self.core.state
         if core.mode in ("Alarm", "Jog"):
             raise Refusal(9)
+        if not core.dialect.arcs and re.search(r"G0*[23](?![\d.])", line):
+            raise Refusal(20)
         power, dwell_s, moves, commands = state.execute(line)
+        state.tool *= core.build.keeps_tool or "T" in line
         live = core.mode != "Check"
         if power is not None and live:
             if not (core.settings[grbl_board.LASER_MODE] and moves):
@@ -186,7 +197,7 @@ class GrblEmulator:
         count, speed_mm_s = 1, core.speed_mm_s(feed_mm_min)
         if sweep:
             count = int(chord_counts(abs(to_centre_mm), abs(sweep), core.settings[grbl_board.ARC_TOLERANCE]))
-            yield from core.compute(ARC_S)
+            yield from core.compute(stepper.planner.arc_s)
         for chord in range(1, count + 1):
             target_mm = end_mm
             if chord < count:
@@ -202,12 +213,12 @@ class GrblEmulator:
             if not stepper.room:
                 stepper.start(core.now_s)
             yield from core.wait(lambda: stepper.room)
-            yield from core.compute(BLOCK_S)
+            yield from core.compute(stepper.planner.block_s)
             stepper.queue(target_mm, speed_mm_s)
 
     def _past_soft_limits(self, target_mm: Vector) -> bool:
         settings = self.core.settings
-        return bool(settings[grbl_text.SOFT_LIMITS]) and not all(
+        return bool(settings[grbl_board.SOFT_LIMITS]) and not all(
             -settings[number] <= value_mm <= 0 for number, value_mm in enumerate(target_mm, grbl_board.TRAVEL)
         )
 
@@ -230,23 +241,22 @@ class GrblEmulator:
             core.say("[MSG:Enabled]")
         elif command == "SLP":
             core.mode = "Sleep"
-            core.set_power(0)
+            core.cut_power()
         elif command == "H":
             if not settings[grbl_board.HOMING]:
                 raise Refusal(5)
-            core.mode, clear_mm = "Idle", -settings[grbl_text.PULL_OFF]
-            core.state.position_mm = clear_mm, clear_mm, clear_mm
-            core.stepper.queue(core.state.position_mm, math.inf)
-            yield from core.finish_motion()
+            yield from home(core, self._profile)
         elif command in ("$", "#"):
+            shown = {number: settings[number] for number in settings if number in (core.build.listed or settings)}
             core.say(
-                *grbl_text.list_settings(settings) if command == "$" else grbl_text.list_offsets(core.state, settings)
+                *grbl_text.list_settings(shown) if command == "$" else grbl_text.list_offsets(core.state, settings)
             )
         elif command in ("I", "N"):
-            core.say(*grbl_text.BUILD if command == "I" else ["$N0=", "$N1="])
+            info = [line.format("C" * (self._profile.geometry.kind == "corexy")) for line in core.build.info]
+            core.say(*info if command == "I" else ["$N0=", "$N1="])
         else:
             grbl_text.store_setting(settings, command)
-            core.stepper.planner, core.stepper.limits = grbl_text.planning(settings)
+            core.stepper.planner, core.stepper.limits = grbl_text.planning(settings, core.dialect)
             if command.startswith(f"{grbl_board.REPORT_INCHES}="):
                 core.report_offset_next()
 

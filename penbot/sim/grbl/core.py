@@ -3,12 +3,16 @@
 import math
 from collections.abc import Callable, Iterator
 
-from penbot.firmware.gcode.moves import plus
+from penbot.firmware.gcode.moves import ZERO, plus
 from penbot.firmware.grbl.board import FULL_POWER, MAX_RATE, Settings
+from penbot.firmware.grbl.dialects import dialect_of
 from penbot.firmware.grbl.interpreter import Interpreter
-from penbot.firmware.grbl.timing import STEPPING_SLOWDOWN
-from penbot.machine.geometry import Cartesian
+from penbot.machine.grbl import Grbl
+from penbot.machine.profile import Profile
+from penbot.sim.board import Pose
 from penbot.sim.grbl import text as grbl_text
+from penbot.sim.grbl.builds import BUILDS
+from penbot.sim.grbl.old_words import in_old_words
 from penbot.sim.grbl.wire import Wire
 from penbot.sim.stepper import Stepper
 
@@ -27,22 +31,28 @@ _STEP_OVERRIDE = {
 
 
 class Core:
-    def __init__(self, settings: Settings, baud: int) -> None:
+    def __init__(self, profile: Profile, pose: Pose, settings: Settings) -> None:
         self.now_s = 0.0
-        self.settings = settings
-        self.wire = Wire(baud)
-        self.stepper = Stepper(*grbl_text.planning(settings), Cartesian())
+        self.settings, self.dialect = settings, dialect_of(profile)
+        self.build, self._pen = BUILDS[profile.firmware_as(Grbl).variant], profile.pen
+        self.wire = Wire(profile.firmware.baud, self.build)
+        z_mm, power = (pose.level, 0.0) if profile.pen.kind == "z" else (0.0, pose.level)
+        really_mm = pose.board_mm.real, pose.board_mm.imag, z_mm
+        self.stepper = Stepper(*grbl_text.planning(settings, self.dialect), profile.geometry, really_mm, power)
         self.state = Interpreter()
+        self._reported_s = 0.0
         self.restart("Idle")
 
     def restart(self, mode: str) -> None:
         self.mode = mode  # Idle stands for Run too. Or Hold, Door, Jog, Alarm, Check, Sleep.
-        self.state = Interpreter(self.stepper.position_mm(self.now_s), self.state.stored_mm)
+        g92_mm = self.state.g92_mm if self.dialect.keeps_g92 else ZERO
+        self.state = Interpreter(self.stepper.position_mm(self.now_s), self.state.stored_mm, g92_mm)
+        self.state.max_characters = self.build.line_characters
         self.wire.discard(self.now_s)
         self._overrides_percent = [100, 100, 100]
         self._status_wanted = False
         self._reports_until_offset = self._reports_until_overrides = 0
-        self.set_power(0)
+        self.cut_power()
 
     @property
     def busy(self) -> bool:
@@ -50,7 +60,7 @@ class Core:
 
     def say(self, *lines: str) -> None:
         for line in lines:
-            self.wire.send_to_host(line, self.now_s)
+            self.wire.send_to_host(in_old_words(line) if self.build.old_words else line, self.now_s)
 
     def sleep(self, seconds: float) -> Task:
         until_s = self.now_s + seconds
@@ -58,13 +68,14 @@ class Core:
             yield until_s
 
     def compute(self, seconds: float) -> Task:
-        return self.sleep(seconds * STEPPING_SLOWDOWN if self.stepper.running else seconds)
+        return self.sleep(seconds * self.stepper.planner.stepping_slowdown if self.stepper.running else seconds)
 
     def wait(self, ready: Callable[[], object], due_s: Callable[[], float] = lambda: math.inf) -> Task:
         """Answer status requests until `ready`, and for as long as the board is suspended."""
         stepper = self.stepper
         while True:
-            if self._status_wanted:
+            unasked = stepper.running and 0 < self.build.report_s <= self.now_s - self._reported_s
+            if self._status_wanted or unasked:
                 yield from self._report_status()
             if self.mode != "Idle" and self._suspended():
                 yield stepper.next_event_s
@@ -86,8 +97,23 @@ class Core:
 
     def set_power(self, power: float) -> None:
         self._asked_power, self._reports_until_overrides = power, 0
-        level = min(power * self._overrides_percent[_SPINDLE] / 100, self.settings[FULL_POWER])
+        level, full = self._output, self.settings[FULL_POWER]
+        if (steps := self.build.servo_levels - 1) > 0 and full:
+            level = math.floor(level / full * steps) * full / steps
         self.stepper.set_power(level, self.now_s)
+
+    def cut_power(self) -> None:
+        """As a reset does. A servo that gets no pulses does what the profile says."""
+        pen = self._pen
+        if pen.kind != "servo":
+            self.set_power(0)
+        elif pen.on_reset != "stays":
+            self.stepper.set_power(pen.levels[pen.on_reset == "drops"], self.now_s)
+        self._asked_power, self._reports_until_overrides = 0.0, 0
+
+    @property
+    def _output(self) -> float:
+        return min(self._asked_power * self._overrides_percent[_SPINDLE] / 100, self.settings[FULL_POWER])
 
     def report_offset_next(self) -> None:
         self._reports_until_offset = 0
@@ -114,7 +140,9 @@ class Core:
             which, percent = _SET_OVERRIDE.get(byte) or _STEP_OVERRIDE[byte]
             percent += self._overrides_percent[which] * (byte in _STEP_OVERRIDE)
             self._overrides_percent[which] = min(max(percent, 10), 200)
-            self.set_power(self._asked_power)
+            self._reports_until_overrides = 0
+            if self._asked_power:
+                self.set_power(self._asked_power)
 
     def _suspended(self) -> bool:
         if self.mode == "Jog" and not self.stepper.running:
@@ -125,20 +153,28 @@ class Core:
         return self.mode in ("Door", "Sleep") or (self.mode == "Hold" and not self.stepper.running)
 
     def _report_status(self) -> Task:
-        self._status_wanted = False
+        self._status_wanted, self._reported_s = False, self.now_s
         self._suspended()
         stepper, settings, moving = self.stepper, self.settings, self.stepper.running
         names = {"Idle": "Run" if moving else "Idle", "Hold": f"Hold:{moving:d}", "Door": f"Door:{2 * moving}"}
         fields = [names.get(self.mode, self.mode)]
         mask, place_mm = int(settings[grbl_text.STATUS_MASK]), stepper.position_mm(self.now_s)
+        if self.build.old_words:
+            work_mm = plus(place_mm, self.state.offset_mm, -1)
+            places = [f"MPos:{grbl_text.place(place_mm, settings)}", f"WPos:{grbl_text.place(work_mm, settings)}"]
+            yield from self.compute(_STATUS_S / self.dialect.speed)
+            self.say(
+                f"<{','.join([fields[0].partition(':')[0], *places[:1] * (mask & 1), *places[1:] * (mask >> 1 & 1)])}>"
+            )
+            return
         if mask & 1:
             fields.append(f"MPos:{grbl_text.place(place_mm, settings)}")
         else:
             fields.append(f"WPos:{grbl_text.place(plus(place_mm, self.state.offset_mm, -1), settings)}")
-        yield from self.compute(_STATUS_S)
+        yield from self.compute(_STATUS_S / self.dialect.speed)
         if mask & 2:
             fields.append(f"Bf:{stepper.room},{self.wire.room(self.now_s)}")
-        fields.append(f"FS:{grbl_text.rate(stepper.speed_mm_s * 60, settings)},{stepper.power:.0f}")
+        fields.append(f"FS:{grbl_text.rate(stepper.speed_mm_s * 60, settings)},{self._output:.0f}")
         # The offset and the overrides come every so many reports, or after a change, but never together.
         active = moving or self.mode in ("Hold", "Door")
         if not self._reports_until_offset:
@@ -147,7 +183,7 @@ class Core:
             self._reports_until_overrides = max(self._reports_until_overrides, 1)
         if not self._reports_until_overrides:
             fields.append("Ov:{},{},{}".format(*self._overrides_percent))
-            fields += ["A:S"] * bool(stepper.power)
+            fields += ["A:S"] * bool(self._output)
             self._reports_until_overrides = 20 if active else 10
         self._reports_until_offset -= 1
         self._reports_until_overrides -= 1

@@ -4,19 +4,15 @@ from penbot.firmware.gcode.moves import ZERO, Vector
 from penbot.firmware.gcode.timing import Planner
 from penbot.firmware.grbl import board as grbl_board
 from penbot.firmware.grbl.board import Settings
+from penbot.firmware.grbl.dialects import Dialect
 from penbot.firmware.grbl.interpreter import Interpreter, Refusal
-from penbot.firmware.grbl.timing import PLANNER_BLOCKS
+from penbot.firmware.grbl.timing import planner_for
 from penbot.machine.grbl import Grbl
-from penbot.machine.pens import ServoPen
 from penbot.machine.profile import Profile
-from penbot.sim.grbl.wire import RECEIVE_BYTES
 from penbot.sim.stepper import Limits
 
-STEP_PULSE, IDLE_DELAY, STATUS_MASK, SOFT_LIMITS, HARD_LIMITS, PULL_OFF = 0, 1, 10, 20, 21, 27
-NEVER_IDLE = 255
-BANNER = ["", "Grbl 1.1h ['$' for help]"]
+STEP_PULSE, STATUS_MASK, HARD_LIMITS, HOMING_SEEK = 0, 10, 21, 25
 HELP = ["[HLP:$$ $# $G $I $N $x=val $Nx=line $J=line $SLP $C $X $H ~ ! ? ctrl-x]"]
-BUILD = ["[VER:1.1h.20190830:]", f"[OPT:V,{PLANNER_BLOCKS},{RECEIVE_BYTES}]"]
 FACTORY: Settings = {
     **{0: 10, 1: 25, 2: 0, 3: 0, 4: 0, 5: 0, 6: 0, 10: 1, 11: 0.01, 12: 0.002, 13: 0, 20: 0, 21: 0, 22: 0, 23: 0},
     **{24: 25, 25: 500, 26: 250, 27: 1, 30: 1000, 31: 0, 32: 0},
@@ -28,23 +24,26 @@ _FRACTIONAL = {11, 12, 24, 25, 27, *range(100, 133)}
 def settings_for(profile: Profile) -> Settings:
     """The settings of a board that has been set up as the profile says."""
     settings = FACTORY | {
-        IDLE_DELAY: NEVER_IDLE,
+        grbl_board.IDLE_DELAY: grbl_board.NEVER_IDLE,
         STATUS_MASK: 3,
         grbl_board.JUNCTION_DEVIATION: profile.firmware_as(Grbl).junction_deviation_mm,
         grbl_board.ARC_TOLERANCE: profile.firmware_as(Grbl).arc_tolerance_mm,
-        grbl_board.TRAVEL: profile.x.travel_mm,
-        grbl_board.TRAVEL + 1: profile.y.travel_mm,
     }
+    for axis, (low_mm, high_mm) in enumerate(profile.board_limits_mm):
+        settings[grbl_board.TRAVEL + axis] = high_mm - low_mm
+        settings[grbl_board.HOMING_DIRECTIONS] += (profile.homes and -low_mm < high_mm) << axis  # Next to zero.
+    if profile.homes:
+        settings |= {grbl_board.HOMING: 1, HOMING_SEEK: 3000}
+        settings[grbl_board.HOMING_DIRECTIONS] += (profile.pen.kind == "z" and profile.pen_depth(1e6) > 0) << 2
     for axis, motor in enumerate(profile.motors):
         settings[grbl_board.STEPS_PER_MM + axis] = motor.steps_per_mm
         settings[grbl_board.MAX_RATE + axis] = motor.max_rate_mm_min
         settings[grbl_board.ACCELERATION + axis] = motor.acceleration_mm_s2
-    if isinstance(profile.pen, ServoPen):
-        settings[grbl_board.FULL_POWER] = profile.firmware_as(Grbl).full_power
+    settings[grbl_board.FULL_POWER] = profile.firmware_as(Grbl).top_level
     return settings
 
 
-def planning(settings: Settings) -> tuple[Planner, Limits]:
+def planning(settings: Settings, dialect: Dialect) -> tuple[Planner, Limits]:
     def per_axis(first: int, scale: float = 1) -> Vector:
         x, y, z = (max(settings[first + axis] * scale, 1e-3) for axis in range(3))
         return x, y, z
@@ -52,7 +51,7 @@ def planning(settings: Settings) -> tuple[Planner, Limits]:
     limits = Limits(
         per_axis(grbl_board.STEPS_PER_MM), per_axis(grbl_board.MAX_RATE, 1 / 60), per_axis(grbl_board.ACCELERATION)
     )
-    return Planner(PLANNER_BLOCKS, settings[grbl_board.JUNCTION_DEVIATION], lambda radius, _: radius), limits
+    return planner_for(dialect, settings[grbl_board.JUNCTION_DEVIATION], settings[grbl_board.ARC_TOLERANCE]), limits
 
 
 def store_setting(settings: Settings, statement: str) -> None:
@@ -69,7 +68,7 @@ def store_setting(settings: Settings, statement: str) -> None:
         raise Refusal(4)
     if number == STEP_PULSE and value < 3:
         raise Refusal(6)
-    if number == SOFT_LIMITS and value and not settings[grbl_board.HOMING]:
+    if number == grbl_board.SOFT_LIMITS and value and not settings[grbl_board.HOMING]:
         raise Refusal(10)
     settings[number] = value if number in _FRACTIONAL else int(value)
 
@@ -95,4 +94,4 @@ def list_offsets(state: Interpreter, settings: Settings) -> list[str]:
 
 def list_modes(state: Interpreter, settings: Settings) -> list[str]:
     modes = "G{motion:g} G{system:g} G17 G{units:g} G{distance:g} G94 M{spindle:g} M{coolant:g}".format_map(state.modes)
-    return [f"[GC:{modes} T0 F{rate(state.feed_mm_min, settings)} S{state.speed:.0f}]"]
+    return [f"[GC:{modes} T{state.tool:.0f} F{rate(state.feed_mm_min, settings)} S{state.speed:.0f}]"]

@@ -4,14 +4,18 @@ import math
 import re
 from collections import deque
 
-RECEIVE_BYTES = 128
+from penbot.sim.grbl.builds import Build
+
 _REAL_TIME = re.compile(rb"([?!~\x18\x80-\xff])")
+_OLD_REAL_TIME = re.compile(rb"([?!~\x18])")
 _LINE_END = re.compile(rb"[\r\n]")
 _GULP_BYTES = 32  # A board with nothing else to do empties its buffer long before it fills.
 
 
 class Wire:
-    def __init__(self, baud: int) -> None:
+    def __init__(self, baud: int, build: Build) -> None:
+        self.size = build.receive_bytes
+        self._picks_out = _OLD_REAL_TIME if build.old_words else _REAL_TIME
         self.real_time: deque[tuple[float, int]] = deque()  # When each arrives. They never enter the buffer.
         self.replies: deque[tuple[float, bytes]] = deque()  # When each has reached the host.
         self._byte_s = 10 / baud
@@ -21,7 +25,7 @@ class Wire:
 
     def send_to_board(self, data: bytes, now_s: float) -> None:
         at_s = max(now_s, self._inbound_free_s)
-        for index, piece in enumerate(_REAL_TIME.split(data)):
+        for index, piece in enumerate(self._picks_out.split(data)):
             if index % 2:
                 self.real_time.append((at_s + self._byte_s, piece[0]))
             elif piece:
@@ -40,12 +44,12 @@ class Wire:
             count = int((now_s - start_s) / self._byte_s + 1e-3)
             if count <= 0:
                 break
-            self._buffer += data[: min(count, RECEIVE_BYTES - len(self._buffer))]
+            self._buffer += data[: min(count, self.size - len(self._buffer))]
             if count < len(data):
                 self._coming[0] = start_s + count * self._byte_s, data[count:]
                 break
             self._coming.popleft()
-        return RECEIVE_BYTES - len(self._buffer)
+        return self.size - len(self._buffer)
 
     def take(self, now_s: float) -> bytes:
         """What is in the buffer, up to and including the first line end."""
