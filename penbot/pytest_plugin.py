@@ -33,7 +33,7 @@ class SimulatedPlotter:
         if isinstance(work, penbot.Job):
             self._job, run = work, penbot.send(work, "sim", machine=self.machine, rig=self.rig, **options)
         else:
-            run = penbot.send_gcode(work, "sim", machine=self.machine, rig=self.rig, **options)
+            run = penbot.send_file(work, "sim", machine=self.machine, rig=self.rig, **options)
         self._capture = run.capture
 
     @property

@@ -1,7 +1,6 @@
 """A whole simulated machine, behind the transport that hardware uses, in virtual time."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +12,7 @@ from penbot.ink.trace import Trace
 from penbot.machine.profile import Profile
 from penbot.run.streamer import Progress, stream
 from penbot.sim.board import Pose, power_up
-from penbot.sim.noise import Burst
+from penbot.sim.noise import Burst, Direction
 from penbot.sim.paper import ink_laid_mm, lay_ink
 from penbot.sim.rig import Rig
 
@@ -31,8 +30,7 @@ class SimulatedMachine:
     def __init__(self, profile: Profile, rig: Rig) -> None:
         self.profile, self.rig = profile, rig
         self.plugged = True
-        self._to_board: Callable[[bytes], bytes] = bytes
-        self._to_host: Callable[[bytes], bytes] = bytes
+        self._burst: Burst | None = None
         accidents = (rig.line_noise, self._start_noise), (rig.disconnection, self.unplug), (rig.reset, self.power_cycle)
         self._accidents = [(accident.after_ink_mm, strike) for accident, strike in accidents if accident]
         self._look_s = 0.0 if self._accidents else math.inf
@@ -41,7 +39,7 @@ class SimulatedMachine:
 
     def write(self, data: bytes) -> None:
         self._need_link()
-        self.board.write(self._to_board(data), _HOST_DELAY_S)
+        self.board.write(self._carry("to board", data), _HOST_DELAY_S)
 
     def read(self) -> bytes:
         self._need_link()
@@ -53,7 +51,7 @@ class SimulatedMachine:
         """Let time pass until the clock reads `until_s`, or until some reply has come, and return that."""
         while True:
             if heard := self.board.run(min(until_s, self._look_s) - self._powered_s):
-                return self._to_host(heard)
+                return self._carry("to host", heard)
             if until_s <= self._look_s:
                 return b""
             self._look_for_accidents()
@@ -73,7 +71,7 @@ class SimulatedMachine:
 
     def reopen(self) -> None:
         """A sender opens the port again, which restarts some boards."""
-        self.plugged = True
+        self.plugged, self._burst = True, None
         if self.board.restarts_on_open:
             self.power_cycle()
 
@@ -132,7 +130,10 @@ class SimulatedMachine:
 
     def _start_noise(self) -> None:
         assert self.rig.line_noise
-        self._to_board, self._to_host = (Burst(self.rig.line_noise, way).garble for way in ("out", "back"))
+        self._burst = Burst(self.rig.line_noise)
+
+    def _carry(self, direction: Direction, data: bytes) -> bytes:
+        return self._burst.garble(direction, data, self.clock()) if self._burst and data else data
 
     def _need_link(self) -> None:
         if not self.plugged:

@@ -62,9 +62,9 @@ class Accident(Table):
 
 
 class LineNoise(Accident):
-    """One bit is flipped in each of some of the next bytes, in both directions."""
+    """One bit is flipped in each of some of the next bytes, in both directions, for a second at the most."""
 
-    span_bytes: int = Field(ge=1, le=10_000_000, strict=True)
+    span_bytes: int = Field(ge=1, le=100_000, strict=True)
     flips: int = Field(ge=1, le=100_000, strict=True)
     seed: int = Field(default=0, strict=True)
 

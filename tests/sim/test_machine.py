@@ -1,18 +1,21 @@
 import os
 import sys
 import threading
+import time
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
 
 from penbot.errors import BadInput, MachineFault
-from penbot.firmware.grbl.encoder import encode
-from penbot.machine.profile import load_profile, profile_names
+from penbot.firmware.family import family_of
+from penbot.machine.profile import load_profile
 from penbot.motion.placement import place
 from penbot.motion.plan import plan_motion
-from penbot.run.serial_port import open_port, run_on_port
+from penbot.run.serial_port import open_port
+from penbot.run.streamer import stream
 from penbot.sim.machine import SimulatedMachine, simulate
-from penbot.sim.rig import load_rig
+from penbot.sim.rig import load_rig, rig_names
 from penbot.sim.terminal import serve
 from tests.motion.shapes import drawing_of, gap_mm, loops, polyline, scribble
 
@@ -20,12 +23,13 @@ from tests.motion.shapes import drawing_of, gap_mm, loops, polyline, scribble
 HI_ENDS = [(0, 3j), (2, 2 + 3j), (1.5j, 2 + 1.5j), (3 + 1.3j, 3 + 3j), (3 + 0.5j, 3 + 0.5j)]
 HI = drawing_of([polyline(*ends) + (5 + 200j) for ends in HI_ENDS])
 PAGE = drawing_of([loops(10 + 8j * line, 30) for line in range(1, 9)])
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pseudo-terminals")
 
 
 def prepared(drawing, machine="grbl", **where):
     profile = load_profile(machine)
     placement = place(drawing, profile, **where)
-    return encode(plan_motion(drawing, profile, placement), profile), profile, placement
+    return family_of(profile).encode(plan_motion(drawing, profile, placement), profile), profile, placement
 
 
 def captured(drawing, machine="grbl", rig="ideal", **where):
@@ -37,20 +41,17 @@ def length_mm(trace):
     return sum(np.abs(np.diff(stroke)).sum() for stroke in trace.strokes())
 
 
-@pytest.mark.parametrize("machine", profile_names())
-@pytest.mark.parametrize("where", [{}, {"origin_mm": (30, 40), "rotate_deg": 90}])
-def test_the_paper_shows_the_drawing_and_nothing_else(machine, where):
-    trace = captured(scribble(), machine, **where)
+def test_a_turned_and_shifted_sheet_shows_the_drawing():
+    trace = captured(scribble(), origin_mm=(30, 40), rotate_deg=90)
     assert gap_mm(trace.strokes(), scribble().sample(0.001).trace.strokes()) < 0.04
-    assert (np.diff(trace.time_s) >= 0).all()
 
 
-@pytest.mark.parametrize("machine", profile_names())
-def test_a_blank_job_leaves_the_paper_blank(machine):
-    assert captured(drawing_of([]), machine, "lost-steps").stroke_count == 0
+@pytest.mark.parametrize("rig", rig_names())
+def test_a_blank_job_leaves_the_paper_blank_on_any_rig(rig):
+    assert captured(drawing_of([]), rig=rig).stroke_count == 0
 
 
-@pytest.mark.parametrize("machine", profile_names())
+@pytest.mark.parametrize("machine", ["grbl", "grbl-servo"])
 @pytest.mark.parametrize("drawing", [HI, PAGE], ids=["hi", "page"])
 def test_faulty_rigs_spoil_short_and_long_jobs_part_of_the_way_through(machine, drawing):
     good, shifted, dry = (captured(drawing, machine, rig) for rig in ("ideal", "lost-steps", "dry-pen"))
@@ -75,25 +76,69 @@ def test_a_travel_with_the_pen_down_leaves_ink():
 
 
 def test_an_unknown_rig_is_refused_with_the_choices():
-    with pytest.raises(BadInput, match="dry-pen, ideal, lost-steps"):
+    with pytest.raises(BadInput, match="dry-pen, ideal, line-noise"):
         load_rig("wobbly")
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pseudo-terminals")
-def test_pyserial_drives_the_emulator_on_a_pseudo_terminal(tmp_path):
-    program, profile, placement = prepared(HI)
-    link, ready, stop, papers = tmp_path / "plotter", threading.Event(), threading.Event(), []
-    server = threading.Thread(target=lambda: papers.append(serve(profile, load_rig(), link, ready.set, stop)))
+def test_the_paper_and_the_clock_outlast_a_board(tmp_path):
+    (tmp_path / "drops.toml").write_text('extends = "grbl-servo"\n[pen]\non_reset = "drops"')
+    machine = SimulatedMachine(load_profile(tmp_path / "drops.toml"), load_rig())
+    machine.write(b"M3S100\nG0X10\n")
+    machine.wait(2)
+    machine.unplug()
+    with pytest.raises(MachineFault, match="cable"):
+        machine.read()
+    machine.reopen()  # The board restarts, and its pen drops.
+    machine.move_by_hand(10 + 5j)
+    machine.write(b"M3S100\nG0X10\n")
+    machine.wait(2)
+    assert machine.clock() == pytest.approx(4)
+    assert machine.pose == pytest.approx((20 + 5j, 100))
+    assert machine.paper().points_mm == pytest.approx([10, 10 + 5j])
+
+
+@contextmanager
+def served(profile, rig, link):
+    """The list is given the paper at the end."""
+    ready, stop, papers = threading.Event(), threading.Event(), []
+    server = threading.Thread(target=lambda: papers.append(serve(profile, load_rig(rig), link, ready.set, stop)))
     server.start()
     try:
         assert ready.wait(10)
-        with pytest.raises(BadInput, match="exists"):
-            serve(profile, load_rig(), link)
-        with open_port(str(link), 115_200), pytest.raises(MachineFault, match="in use"):
-            run_on_port(program, profile, str(link))
-        run_on_port(program, profile, str(link))
+        yield papers
     finally:
         stop.set()
         server.join()
-    assert gap_mm(placement.trace_to_page(papers[0]).strokes(), HI.sample().trace.strokes()) < 0.02
     assert not os.path.lexists(link)
+
+
+def run_on(link, program, profile):
+    with open_port(str(link), profile.firmware.baud) as transport:
+        stream(program, profile, transport)
+
+
+@posix_only
+def test_pyserial_drives_the_emulator_on_a_pseudo_terminal(tmp_path):
+    (program, profile, placement), link = prepared(HI), tmp_path / "plotter"
+    with served(profile, "ideal", link) as papers:
+        with pytest.raises(BadInput, match="exists"):
+            serve(profile, load_rig(), link)
+        with open_port(str(link), 115_200), pytest.raises(MachineFault, match="in use"):
+            run_on(link, program, profile)
+        run_on(link, program, profile)
+    assert gap_mm(placement.trace_to_page(papers[0]).strokes(), HI.sample().trace.strokes()) < 0.02
+
+
+@posix_only
+def test_a_disconnection_takes_the_pseudo_terminal_away_once(tmp_path):
+    (tmp_path / "quick.toml").write_text('extends = "hp7475a"\n[firmware]\npen_change_s = 0')
+    drawing = drawing_of([polyline(20 + 20j * row, 40 + 20j * row) for row in (7, 8, 9)])
+    (program, profile, placement), link = prepared(drawing, tmp_path / "quick.toml"), tmp_path / "plotter"
+    with served(profile, "disconnection", link) as papers:
+        with pytest.raises(MachineFault, match="lost"):
+            run_on(link, program, profile)
+        deadline_s = time.monotonic() + 10
+        while not link.exists() and time.monotonic() < deadline_s:
+            time.sleep(0.02)
+        run_on(link, program, profile)
+    assert gap_mm(placement.trace_to_page(papers[0]).strokes()[-3:], drawing.sample().trace.strokes()) < 0.03

@@ -44,11 +44,11 @@ def to_units(board_mm: Points, profile: Profile) -> Points:
             strict=True,
         )
     )
-    return (x + 1j * y).astype(np.complex128)
+    return x + 1j * y
 
 
 def to_mm(units: Points, profile: Profile) -> Points:
-    return units.real / profile.x.steps_per_mm + 1j * units.imag / profile.y.steps_per_mm
+    return np.asarray(units.real / profile.x.steps_per_mm + 1j * units.imag / profile.y.steps_per_mm, np.complex128)
 
 
 def go_to(units: complex) -> str:

@@ -14,7 +14,7 @@ FREE_BYTES, LINE_ERROR, STATE = b"\x1b.B", b"\x1b.E", b"\x1b.O"
 # Switch on, drop any half-made answer and all that is queued, take the default handshake, and end any label.
 CLEAR = b"\x1b.(\x1b.J\x1b.K\x1b.R\x03;"
 EMPTY, VIEWING, LEVER_UP = 8, 16, 32  # Bits of the answer to STATE.
-INITIALISED, IN_ERROR = 8, 32  # Bits of the answer to OS.
+INITIALISED, READY, IN_ERROR = 8, 16, 32  # Bits of the answer to OS.
 SILENCE_S = 5.0
 _NUMBERS = re.compile(r"-?\d{1,5}(?:,-?\d{1,5})*", re.ASCII)
 _ATTEMPTS = 3
@@ -31,7 +31,8 @@ class HpglLink:
         self._last_words = ""
 
     def exchange(self, outgoing: bytes = b"") -> Dialogue[list[Answer]]:
-        self.wire_free_s = max(self.wire_free_s, self.now_s) + len(outgoing) * self.byte_s
+        if outgoing:
+            self.wire_free_s = max(self.wire_free_s, self.now_s) + len(outgoing) * self.byte_s
         heard, self.now_s = yield outgoing
         *lines, partial = (self._partial + heard).split(b"\r")
         self._partial = partial[-64:]

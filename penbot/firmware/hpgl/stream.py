@@ -3,7 +3,7 @@
 Each stroke is followed by a checkpoint. Its answer proves that the stroke was drawn without an error or a restart
 and ended where it should, and that the buffer has room for as much as came before it. Within a stroke that is
 longer than the buffer, room is learnt by polling. That waits until no checkpoint is due, so that two answers
-never collide.
+don't collide. Only a plotter that has long been quiet is asked meanwhile, and that question may safely be lost.
 """
 
 from collections import deque
@@ -17,8 +17,8 @@ from penbot.firmware.program import Program
 
 NEAR_UNITS = 2  # OA reads a servo's position, not the one that was asked for.
 _AHEAD_S = 0.25  # Bytes that wait in the host's port can't be recalled, and would delay a stop.
-_POLL_S, _QUIET_S = 0.1, 2.0
-_UNANSWERED_POLLS = 3
+_POLL_S, _QUIET_S = 0.1, 4.0
+_UNANSWERED_POLLS = 2
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Stream:
         self._sent_bytes = self._taken_bytes = 0
         self._checked = advance.sent
         self._question = b""  # The poll that has not been answered.
-        self._number: int | None = None  # The latest answer that was one number.
+        self._status: int | None = None  # The answer to OS, which comes just before that to OA.
         self._unanswered = self._idle_polls = 0
         self._asked_s = self._heard_s = self._progress_s = link.now_s
 
@@ -71,7 +71,7 @@ class Stream:
         now_s = self._link.now_s
         hungry = not self._due and not self._question and self._idle_polls * _POLL_S < _QUIET_S
         since_s = now_s - max(self._asked_s, self._link.wire_free_s if hungry else self._heard_s)
-        if since_s < (_POLL_S if hungry else _QUIET_S) or (hungry and now_s < self._link.wire_free_s):
+        if since_s < (_POLL_S if hungry else _QUIET_S):
             return b""
         # Counting polls, not seconds, keeps a host that was suspended from blaming the plotter.
         self._unanswered += 1
@@ -81,7 +81,9 @@ class Stream:
         return self._question
 
     def _hear_number(self, number: int) -> None:
-        question, self._question, self._number = self._question, b"", number
+        question, self._question = self._question, b""
+        if self._due and number & (wire.READY | wire.IN_ERROR):  # A poll that crossed it has neither bit.
+            self._status = number
         self._heard_s, self._unanswered = self._link.now_s, 0
         if question == wire.FREE_BYTES:
             taken_bytes = self._sent_bytes - self._size + min(number, self._size)
@@ -97,10 +99,12 @@ class Stream:
             # With something in its buffer it may be on one slow line, which is no longer than the whole job.
             patience_s = wire.SILENCE_S + (0 if number & wire.EMPTY else 2 * self._program.duration_s)
             if self._heard_s - self._progress_s > patience_s:
-                raise MachineFault("The plotter lost what it was sent, as if it had restarted. Check its power and cable.")
+                raise MachineFault(
+                    "The plotter lost what it was sent, as if it had restarted. Check its power and cable."
+                )
 
     def _confirm(self, place: complex) -> None:
-        due, status, self._number = self._due.popleft(), self._number, None
+        due, status, self._status = self._due.popleft(), self._status, None
         where = f"by {self._program.describe_line(due.lines - 1)}"
         if status is None:
             raise MachineFault(f"The plotter's answer was garbled {where}. Check the cable for noise.")
