@@ -8,9 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from penbot.firmware.grbl.encoder import WORDS, encode
-from penbot.machine.profile import load_profile, profile_names
+from penbot.machine.profile import load_profile
 from penbot.motion.placement import place
 from penbot.motion.plan import plan_motion
+from tests.grbl.bench import GRBL_MACHINES
 from tests.motion.shapes import drawing_of, gap_mm, loops, polyline, scribble
 
 SERVO = load_profile("grbl-servo")
@@ -46,13 +47,13 @@ def error_mm(drawing, profile=SERVO):
     return gap_mm(strokes_of(program.lines), plan.ink.sample(0.0002).trace.strokes())
 
 
-@pytest.mark.parametrize("name", profile_names())
+@pytest.mark.parametrize("name", GRBL_MACHINES)
 def test_ink_is_within_tolerance_and_the_pen_is_up_at_both_ends(name):
     profile = load_profile(name)
     lines, lift = list(written(scribble(), profile)[1].lines), WORDS.lift(profile.pen)
     assert error_mm(scribble(), profile) <= 0.02
     assert lines[1 : 1 + len(lift)] == lift
-    assert lines[-1 - len(lift) :] == [*lift, "G0X0Y0"]
+    assert lines[lines.index("G0X0Y0") - len(lift) :] == [*lift, "G0X0Y0", *["M2"] * (name == "grbl")]
 
 
 @settings(derandomize=True, max_examples=60, deadline=None, database=None)
@@ -85,11 +86,11 @@ def test_arcs_run_across_the_joints_between_beziers():
     assert sum(line.startswith("G1") for line in straight.lines) == 1
 
 
-@pytest.mark.parametrize("name", profile_names())
+@pytest.mark.parametrize("name", GRBL_MACHINES)
 def test_a_dot_rests_on_the_paper(name):
     profile = load_profile(name)
     lines = written(drawing_of([polyline(9 + 9j, 9.0001 + 9j)]), profile)[1].lines
-    assert lines[-2 - len(WORDS.lift(profile.pen))] == "G4P0.05"
+    assert lines[lines.index("G0X0Y0") - 1 - len(WORDS.lift(profile.pen))] == "G4P0.05"
 
 
 def test_each_line_knows_its_stroke():

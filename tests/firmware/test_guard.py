@@ -3,9 +3,10 @@ import pytest
 from penbot.errors import BadInput
 from penbot.firmware.grbl.encoder import MODES, encode
 from penbot.firmware.grbl.programs import load_gcode
-from penbot.machine.profile import load_profile, profile_names
+from penbot.machine.profile import load_profile
 from penbot.motion.placement import place
 from penbot.motion.plan import plan_motion
+from tests.grbl.bench import GRBL_MACHINES
 from tests.motion.shapes import scribble
 
 
@@ -18,12 +19,13 @@ def load(tmp_path):
     return load
 
 
-@pytest.mark.parametrize("name", profile_names())
+@pytest.mark.parametrize("name", GRBL_MACHINES)
 def test_an_exported_file_is_sent_as_it_is(load, name):
     profile = load_profile(name)
     program = encode(plan_motion(scribble(), profile, place(scribble(), profile)), profile)
     loaded = load(program.to_bytes(), name)
     assert loaded.lines == program.lines
+    assert list(loaded.stroke) == list(program.stroke)
     assert loaded.duration_s == pytest.approx(program.duration_s, rel=0.01)
 
 

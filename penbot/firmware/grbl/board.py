@@ -79,6 +79,11 @@ def check_settings(settings: Settings, profile: Profile) -> None:
         raise MachineFault(f"{profile.name} homes, but the board's homing is off. Set $22=1, or homes = false.")
 
 
+def springs_to_zero(profile: Profile) -> bool:
+    """Whether a restart leaves the pen at Z0, as an iDraw's spring does, so that the board's Z is right again."""
+    return isinstance(profile.pen, ZPen) and profile.pen.on_reset == "lifts" and profile.pen_depth(0.0) <= 0
+
+
 def homes_downwards(settings: Settings, axis: int) -> bool:
     return bool(int(settings.get(HOMING_DIRECTIONS, 0)) >> axis & 1)
 

@@ -80,7 +80,8 @@ class Connection:
         board = yield from self._survey()
         if isinstance(pen, ZPen):
             if level_now is not None:
-                self._zero_mm = *self._zero_mm[:2], board.position_mm[2] - level_now
+                sprung = grbl_board.springs_to_zero(self._profile) and level_now == pen.up_mm
+                self._zero_mm = *self._zero_mm[:2], 0.0 if sprung else board.position_mm[2] - level_now
             # Soft limits allow an unhomed Z no way up. Homing raises it first.
             self._pen_stuck = bool(self._settings.get(grbl_board.SOFT_LIMITS)) and pen.up_mm + self._zero_mm[2] > 0
             if self._pen_stuck and self._profile.homes and self._profile.firmware_as(Grbl).homes_z:

@@ -3,11 +3,14 @@
 import math
 from dataclasses import replace
 
+import numpy as np
+
 from penbot.firmware.gcode import encoder
 from penbot.firmware.gcode.words import Words
 from penbot.firmware.grbl.dialects import dialect_of
 from penbot.firmware.grbl.timing import predict_duration_s
-from penbot.firmware.program import Program
+from penbot.firmware.program import NO_STROKE, Program
+from penbot.machine.grbl import Grbl
 from penbot.machine.profile import Profile
 from penbot.motion.plan import Plan
 
@@ -19,4 +22,8 @@ def encode(plan: Plan, profile: Profile) -> Program:
     dialect = dialect_of(profile)
     scale = math.sqrt(2) if dialect.feed_along_motors and profile.geometry.kind == "corexy" else 1
     words = replace(WORDS, arcs=dialect.arcs)
-    return encoder.encode(plan, profile, words, predict_duration_s, round(profile.feed_mm_min * scale, 3))
+    program = encoder.encode(plan, profile, words, predict_duration_s, round(profile.feed_mm_min * scale, 3))
+    if profile.pen.kind != "z" or profile.firmware_as(Grbl).variant != "1.1":
+        return program
+    # RS274 wants a program's end marked. But M2 cuts a servo's output, and not every relative keeps G92 through it.
+    return replace(program, lines=(*program.lines, "M2"), stroke=np.append(program.stroke, NO_STROKE))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 
 from penbot.firmware.gcode.moves import ZERO, plus
-from penbot.firmware.grbl.board import FULL_POWER, MAX_RATE, Settings
+from penbot.firmware.grbl.board import FULL_POWER, MAX_RATE, Settings, springs_to_zero
 from penbot.firmware.grbl.dialects import dialect_of
 from penbot.firmware.grbl.interpreter import Interpreter
 from penbot.machine.grbl import Grbl
@@ -36,7 +36,8 @@ class Core:
         self.settings, self.dialect = settings, dialect_of(profile)
         self.build, self._pen = BUILDS[profile.firmware_as(Grbl).variant], profile.pen
         self.wire = Wire(profile.firmware.baud, self.build)
-        z_mm, power = (pose.level, 0.0) if profile.pen.kind == "z" else (0.0, pose.level)
+        z_mm = pose.level if profile.pen.kind == "z" and not springs_to_zero(profile) else 0.0
+        power = pose.level if profile.pen.kind == "servo" else 0.0
         really_mm = pose.board_mm.real, pose.board_mm.imag, z_mm
         self.stepper = Stepper(*grbl_text.planning(settings, self.dialect), profile.geometry, really_mm, power)
         self.state = Interpreter()
@@ -52,7 +53,7 @@ class Core:
         self._overrides_percent = [100, 100, 100]
         self._status_wanted = False
         self._reports_until_offset = self._reports_until_overrides = 0
-        self.cut_power()
+        self._asked_power = 0.0
 
     @property
     def busy(self) -> bool:
