@@ -23,4 +23,4 @@ class Hpgl(Table):
             raise ValueError('an HP-GL plotter is "cartesian" and works its own pens, so pen.kind must be "carousel"')
         for (least_mm, most_mm), motor in zip(profile.board_limits_mm, (profile.x, profile.y), strict=True):
             if max(-least_mm, most_mm, most_mm - least_mm) * motor.steps_per_mm > 32_767:
-                raise ValueError("HP-GL has no number beyond 32767, so travel_mm times steps_per_mm must be less")
+                raise ValueError("travel_mm times steps_per_mm must be at most 32767, the greatest number in HP-GL")

@@ -35,7 +35,9 @@ class SimulatedMachine:
         self._accidents = [(accident.after_ink_mm, strike) for accident, strike in accidents if accident]
         self._look_s = 0.0 if self._accidents else math.inf
         self._earlier: list[Floats] = []  # The motion under each board before this one.
-        self._switch_on(Pose(0j, 0.0 if profile.pen.kind == "z" else profile.pen.levels[0]), 0.0)
+        up, down = profile.pen.levels
+        level = 0.0 if profile.pen.kind == "z" else down if profile.pen.on_reset == "drops" else up
+        self._switch_on(Pose(0j, level), 0.0)
 
     def write(self, data: bytes) -> None:
         self._need_link()
