@@ -13,16 +13,23 @@ from typing import TYPE_CHECKING
 from penbot.errors import BadInput, MachineFault, PenbotError
 
 if TYPE_CHECKING:
+    from penbot.job.calibrating import calibrate
     from penbot.job.capture import Capture, load_capture
     from penbot.job.checking import Findings, check_expected, check_job
+    from penbot.job.jogging import Jogger, jog
     from penbot.job.model import Job
     from penbot.job.outputs import save
-    from penbot.job.sending import Run, emulate, send, send_gcode
+    from penbot.job.resuming import discard, resume, unfinished_jobs
+    from penbot.job.running import Run
+    from penbot.job.sending import emulate, send, send_file
     from penbot.job.specimen import list_hands, specimen
     from penbot.job.store import load_job
     from penbot.job.writing import write
+    from penbot.machine.calibration import forget_calibration, load_machine
     from penbot.machine.profile import load_profile, profile_names
     from penbot.page.setup import PageSetup
+    from penbot.run.discovery import list_ports
+    from penbot.run.operator import Operator
 
 __version__ = "0.1.0"
 __all__ = [
@@ -30,22 +37,32 @@ __all__ = [
     "Capture",
     "Findings",
     "Job",
+    "Jogger",
     "MachineFault",
+    "Operator",
     "PageSetup",
     "PenbotError",
     "Run",
+    "calibrate",
     "check_expected",
     "check_job",
+    "discard",
     "emulate",
+    "forget_calibration",
+    "jog",
     "list_hands",
+    "list_ports",
     "load_capture",
     "load_job",
+    "load_machine",
     "load_profile",
     "profile_names",
+    "resume",
     "save",
     "send",
-    "send_gcode",
+    "send_file",
     "specimen",
+    "unfinished_jobs",
     "write",
 ]
 
@@ -54,12 +71,19 @@ _HOMES = {
     "job.checking": ("Findings", "check_expected", "check_job"),
     "job.model": ("Job",),
     "job.outputs": ("save",),
-    "job.sending": ("Run", "emulate", "send", "send_gcode"),
+    "job.calibrating": ("calibrate",),
+    "job.jogging": ("Jogger", "jog"),
+    "job.resuming": ("discard", "resume", "unfinished_jobs"),
+    "job.running": ("Run",),
+    "job.sending": ("emulate", "send", "send_file"),
     "job.specimen": ("list_hands", "specimen"),
     "job.store": ("load_job",),
     "job.writing": ("write",),
+    "machine.calibration": ("forget_calibration", "load_machine"),
     "machine.profile": ("load_profile", "profile_names"),
     "page.setup": ("PageSetup",),
+    "run.discovery": ("list_ports",),
+    "run.operator": ("Operator",),
 }
 
 if not TYPE_CHECKING:  # Hidden from type checkers, which would otherwise accept any misspelt name.

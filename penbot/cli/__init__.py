@@ -3,13 +3,14 @@
 import io
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import wraps
 from typing import Annotated
 
 import typer
 
 import penbot
-from penbot.cli import check, emulate, hands, machines, send, write
+from penbot.cli import calibrate, check, emulate, hands, jog, machines, resume, send, write
 from penbot.cli.messages import tell
 from penbot.cli.options import spread_groups
 
@@ -19,10 +20,36 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for _command in write.write, send.send, check.check, emulate.emulate, hands.hands, machines.machines:
-    app.command()(spread_groups(_command))
-
+_COMMANDS = (
+    write.write,
+    send.send,
+    resume.resume,
+    check.check,
+    jog.jog,
+    calibrate.calibrate,
+    emulate.emulate,
+    hands.hands,
+    machines.machines,
+)
 _INTERRUPTED = 130
+
+
+def _telling_of_stops(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer would drop the notes on a KeyboardInterrupt, which say how to go on."""
+
+    @wraps(command)
+    def run(**values: object) -> None:
+        try:
+            command(**values)
+        except KeyboardInterrupt as stop:
+            tell(" ".join(["penbot: Stopped before the end.", *getattr(stop, "__notes__", [])]))
+            raise typer.Exit(_INTERRUPTED) from None
+
+    return run
+
+
+for _command in _COMMANDS:
+    app.command()(spread_groups(_telling_of_stops(_command)))
 
 
 @app.callback(invoke_without_command=True)
@@ -55,6 +82,4 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2
     except (KeyboardInterrupt, typer.Abort):
         status = _INTERRUPTED
-    if status == _INTERRUPTED:
-        tell("penbot: Stopped before the end.")
     return status or 0

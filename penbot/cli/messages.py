@@ -55,6 +55,9 @@ class Results:
         if len(lines) > _FAULTS_SHOWN:
             self.say(f"  ... and {len(lines) - _FAULTS_SHOWN} more; --json lists them all.")
 
+    def fail(self) -> None:
+        self._passed = False
+
     def finish(self) -> None:
         if self._as_json:
             print(json.dumps(self.figures))

@@ -10,12 +10,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, TypedDict
+from typing import TYPE_CHECKING, Annotated, Any, TypedDict
 
 from typer import Option
 
 import penbot
 from penbot.page.units import parse_length_mm, parse_lengths_mm, parse_multiple
+
+if TYPE_CHECKING:
+    from penbot.run.position import Carriage
 
 
 @dataclass(frozen=True)
@@ -109,12 +112,43 @@ def sheet_position(
 ) -> Position:
     if rotate is not None and not math.isfinite(rotate):
         raise penbot.BadInput(f"The rotation is {rotate}: give an angle in degrees, such as 90.")
-    if origin is None:
-        return Position(origin_mm=None, rotate_deg=rotate)
-    if origin.count(",") != 1:
-        raise penbot.BadInput(f"The origin {origin!r} is not two lengths: write it as X,Y, such as 10,20.")
-    x_mm, y_mm = map(parse_length_mm, origin.split(","))
-    return Position(origin_mm=(x_mm, y_mm), rotate_deg=rotate)
+    return Position(origin_mm=point_mm(origin, "origin"), rotate_deg=rotate)
+
+
+def point_mm(text: str | None, noun: str) -> tuple[float, float] | None:
+    if text is None:
+        return None
+    if text.count(",") != 1:
+        raise penbot.BadInput(f"The {noun} {text!r} is not two lengths: write it as X,Y, such as 10,20.")
+    x_mm, y_mm = map(parse_length_mm, text.split(","))
+    return x_mm, y_mm
+
+
+class Given(TypedDict):
+    yes: bool
+    carriage: "Carriage | None"
+
+
+CarriageOption = Annotated[
+    str | None,
+    Option(
+        "--carriage",
+        metavar="WHERE",
+        help="Where it is: stayed (as penbot left it), zero, board (as the board says), or X,Y.",
+    ),
+]
+
+
+def given_answers(
+    yes: Annotated[
+        bool, Option("--yes", "-y", help="The pen heights are right, and a machine left at zero is still there.")
+    ] = False,
+    carriage: CarriageOption = None,
+) -> Given:
+    named: dict[str | None, Carriage] = {"stayed": "stayed", "zero": "zero", "board": "board"}
+    if carriage is not None and carriage not in named and "," not in carriage:
+        raise penbot.BadInput(f"--carriage {carriage!r} says nothing known: give stayed, zero, board or X,Y.")
+    return Given(yes=yes, carriage=named.get(carriage) or point_mm(carriage, "carriage's place"))
 
 
 Hand = Annotated[str | None, Option(metavar="NAME|FILE", help="Who writes: see penbot hands. Or a hand file.")]
@@ -123,7 +157,8 @@ Machine = Annotated[
     str | None, Option(metavar="NAME|FILE", help="The machine's profile. For files and sim, grbl unless named.")
 ]
 Rig = Annotated[
-    str | None, Option(metavar="NAME|FILE", help="The simulated mechanics: ideal unless named, lost-steps or dry-pen.")
+    str | None,
+    Option(metavar="NAME|FILE", help="The simulated mechanics: ideal unless named, or a fault such as dry-pen."),
 ]
 Captures = Annotated[
     list[Path] | None,
@@ -131,4 +166,5 @@ Captures = Annotated[
 ]
 Check = Annotated[bool, Option("--check", help="Check the captured ink against the job; exit 1 unless it passes.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object on stdout, and all else on stderr.")]
-PORT_HELP = "A serial device, a pyserial URL, or sim for the emulator in virtual time."
+Frame = Annotated[bool, Option("--frame", help="First trace the outline of the ink with the pen up, and ask.")]
+PORT_HELP = "A serial device, a pyserial URL, auto to be offered one, or sim for the emulator in virtual time."

@@ -1,12 +1,18 @@
-"""What `write` and `send` share: a run on a port, with its progress bar, prompts, capture and check."""
+"""What the commands that use a port share: finding it, and a run with its prompts, capture and check."""
 
-import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import penbot
 from penbot.cli.messages import Results, clock_time, how_to_lay, tell
+from penbot.cli.options import Given
+from penbot.cli.terminal import Terminal, open_terminal
+
+if TYPE_CHECKING:
+    from penbot.machine.profile import Profile
+
+_AUTO_PORT = "auto"
 
 
 def run_job(
@@ -17,23 +23,56 @@ def run_job(
     rig: str | None,
     captures: Sequence[Path],
     check: bool,
+    frame: bool,
+    given: Given,
     results: Results,
     started: Callable[[], None],
 ) -> None:
     """`started` is called once the board has accepted the job."""
+    refuse_blind_capture(port, captures)
+    with open_terminal() as terminal:
+        port, terminal.started = find_port(port, job.profile, terminal), started
+        operator = operator_for(port, terminal)
+        if operator and not given["yes"] and (laying := how_to_lay(job)):
+            operator.wait(laying)
+        run = penbot.send(
+            job, port, machine=machine, rig=rig, progress=terminal.progress, operator=operator, frame=frame, **given
+        )
+    if not run.written:
+        started()
+    report_run(run, port, captures, check, results)
+
+
+def find_port(port: str, profile: "Profile", terminal: Terminal) -> str:
+    """`auto` is only ever offered, since opening a port can restart a printer that is at work."""
+    from penbot.run.operator import agrees
+
+    if port != _AUTO_PORT:
+        return port
+    likely = {seen.device: seen.description for seen in penbot.list_ports(profile)}
+    if not likely:
+        raise penbot.MachineFault(f"No port looks like {profile.name}. Plug it in, or see penbot machines.")
+    if terminal.operator is None:
+        raise penbot.BadInput(
+            f"--port auto opens no port unasked. If it is {' or '.join(likely)}, give that as --port."
+        )
+    warning = "Opening a port can restart a printer that is at work."
+    devices = {str(number): device for number, device in enumerate(likely, 1)}
+    if len(devices) == 1:
+        chosen = "1" if agrees(terminal, f"{warning} Use {devices['1']}, {likely[devices['1']]}?") else "none"
+    else:
+        answers = {number: f"{device}, {likely[device]}" for number, device in devices.items()}
+        chosen = terminal.choose(f"{warning} Which is {profile.name}?", answers | {"none": "open nothing"})
+    if chosen not in devices:
+        raise penbot.BadInput("No port was opened. Give the right one as --port.")
+    return devices[chosen]
+
+
+def operator_for(port: str, terminal: Terminal) -> Terminal | None:
+    """The simulator changes its own sheets and pens."""
     from penbot.job.model import SIM_PORT
 
-    refuse_blind_capture(port, captures)
-    can_ask = port != SIM_PORT and sys.stdin is not None and sys.stdin.isatty()
-    if can_ask and (laying := how_to_lay(job)):
-        _wait(laying)
-    with progress_bar(len(job.pages), started) as progress:
-        run = penbot.send(
-            job, port, machine=machine, rig=rig, progress=progress, next_sheet=_change if can_ask else None
-        )
-    report_run(run, port, captures, results)
-    if check:
-        results.findings(penbot.check_job(run.capture, job))
+    return None if port == SIM_PORT else terminal.operator
 
 
 def refuse_blind_capture(port: str, captures: Sequence[Path]) -> None:
@@ -43,48 +82,17 @@ def refuse_blind_capture(port: str, captures: Sequence[Path]) -> None:
         raise penbot.BadInput(f"Nothing on {port} sees the ink, so there is none to keep: drop --capture, or use sim.")
 
 
-def report_run(run: "penbot.Run", port: str, captures: Sequence[Path], results: Results) -> None:
+def report_run(run: "penbot.Run", port: str, captures: Sequence[Path], check: bool, results: Results) -> None:
+    results.figures["written"] = run.written
+    if not run.written:
+        results.say("Traced the outline, and wrote nothing. To write, drop --frame or add --yes.")
+        if check:
+            results.fail()
+        return
     results.figures["run_s"] = round(run.duration_s, 2)
     results.say(f"Ran on {port} in {clock_time(run.duration_s)}.")
     results.saved(penbot.save(run.capture, *captures))
-
-
-@contextmanager
-def progress_bar(pages: int, started: Callable[[], None] = lambda: None) -> Iterator[Callable[[int, int, int], None]]:
-    """A bar for each page. None shows until the machine is at work, so a refusal stands alone."""
-    from rich.console import Console
-    from rich.progress import Progress
-
-    bar, shown_page = Progress(console=Console(stderr=True)), 0
-
-    def advance(page: int, done: int, total: int) -> None:
-        nonlocal bar, shown_page
-        if page != shown_page:
-            if not shown_page:
-                started()
-            bar, shown_page = Progress(console=bar.console), page
-            bar.add_task("Writing" if pages == 1 else f"Page {page} of {pages}", total=total)
-            bar.start()
-        bar.update(bar.task_ids[0], completed=done)
-        if done == total:
-            bar.stop()
-
-    try:
-        yield advance
-    finally:
-        if bar.live.is_started:
-            bar.stop()
-
-
-def _change(page: int) -> None:
-    _wait(f"Put a fresh sheet in the same place, for page {page}.")
-
-
-def _wait(request: str) -> None:
-    if sys.platform != "win32":
-        import termios
-
-        termios.tcflush(sys.stdin, termios.TCIFLUSH)  # An Enter typed during the last page must not start the next.
-    tell(f"{request} Then press Enter.")
-    if not sys.stdin.readline():
-        raise KeyboardInterrupt
+    if check:
+        results.findings(penbot.check_job(run.capture, run.job))
+    if waiting := [str(one.number) for one in penbot.unfinished_jobs() if not one.running]:
+        tell(f"Still unfinished: job {', '.join(waiting)}. See penbot resume --list.")

@@ -6,14 +6,17 @@ from typer import Argument, Option
 import penbot
 from penbot.cli import options
 from penbot.cli.messages import Results
-from penbot.cli.running import progress_bar, refuse_blind_capture, report_run, run_job
+from penbot.cli.running import find_port, operator_for, refuse_blind_capture, report_run, run_job
+from penbot.cli.terminal import open_terminal
 
 
 def send(
     *,
-    file: Annotated[Path, Argument(metavar="FILE", help="A .penbot job, or G-code from any program.")],
+    file: Annotated[Path, Argument(metavar="FILE", help="A .penbot job, or G-code, EBB or HP-GL from any program.")],
     port: Annotated[str, Option("--port", metavar="PORT", help=options.PORT_HELP)],
     machine: options.Machine = None,
+    frame: options.Frame = False,
+    given: Annotated[options.Given, options.Group(options.given_answers)],
     rig: options.Rig = None,
     captures: options.Captures = None,
     check: options.Check = False,
@@ -22,9 +25,9 @@ def send(
     position: Annotated[options.Position, options.Group(options.sheet_position)],
     as_json: options.Json = False,
 ) -> None:
-    """Run a stored job or a G-code file.
+    """Run a stored job or another program's file.
 
-    A file is never moved or scaled. For G-code, --paper, --landscape, --origin and --rotate say where
+    A file is never moved or scaled. For one that is no job, --paper, --landscape, --origin and --rotate say where
     the captured sheet lies.
     """
     from penbot.job.outputs import vet_outputs
@@ -33,7 +36,7 @@ def send(
     if (paper, landscape, *position.values()) != (None, False, None, None) and (_is_job(file) or not captures):
         raise penbot.BadInput(
             "send never moves the ink: --paper, --landscape, --origin and --rotate only lay the sheet for a --capture "
-            "of G-code. Drop them, or give them to penbot write."
+            "of a program's file. Drop them, or give them to penbot write."
         )
     if _is_job(file):
         job = penbot.load_job(file)
@@ -45,6 +48,8 @@ def send(
             rig=rig,
             captures=captures,
             check=check,
+            frame=frame,
+            given=given,
             results=results,
             started=lambda: results.job(job),
         )
@@ -56,10 +61,22 @@ def send(
         refuse_blind_capture(port, captures)
         vet_outputs([], captures, 1, [file])
         page = options.page_setup(paper=paper, landscape=landscape)
-        with progress_bar(1) as progress:
-            run = penbot.send_gcode(file, port, machine=machine, rig=rig, progress=progress, page=page, **position)
+        with open_terminal() as terminal:
+            port = find_port(port, penbot.load_machine(machine), terminal)
+            run = penbot.send_file(
+                file,
+                port,
+                machine=machine,
+                rig=rig,
+                progress=terminal.progress,
+                operator=operator_for(port, terminal),
+                frame=frame,
+                page=page,
+                **given,
+                **position,
+            )
         results.figures |= {"pages": 1, "duration_s": round(run.duration_s, 2)}
-        report_run(run, port, captures, results)
+        report_run(run, port, captures, False, results)
     results.finish()
 
 

@@ -17,7 +17,9 @@ def write(
     file: Annotated[Path | None, Option("--file", "-f", metavar="FILE", help="A UTF-8 text, or - for stdin.")] = None,
     outputs: Annotated[
         list[Path] | None,
-        Option("--output", "-o", metavar="FILE", help="Save as .svg .png .gcode .jsonl .inkml or .penbot. Repeatable."),
+        Option(
+            "--output", "-o", metavar="FILE", help=".svg .png .gcode .ebb .hpgl .jsonl .inkml or .penbot. Repeatable."
+        ),
     ] = None,
     hand: options.Hand = None,
     variety: Annotated[float | None, Option(metavar="0..1", help="How much repeats of a letter differ.")] = None,
@@ -28,6 +30,8 @@ def write(
     machine: options.Machine = None,
     position: Annotated[options.Position, options.Group(options.sheet_position)],
     port: Annotated[str | None, Option("--port", metavar="PORT", help=options.PORT_HELP)] = None,
+    frame: options.Frame = False,
+    given: Annotated[options.Given, options.Group(options.given_answers)],
     rig: options.Rig = None,
     captures: options.Captures = None,
     check: options.Check = False,
@@ -37,8 +41,8 @@ def write(
     from penbot.job.outputs import contents_of, vet_outputs
 
     outputs, captures = outputs or [], captures or []
-    for name, given in ("--check", check), ("--capture", captures), ("--rig", rig):
-        if given and port is None:
+    for name, used in ("--check", check), ("--capture", captures), ("--rig", rig), ("--frame", frame):
+        if used and port is None:
             raise penbot.BadInput(f"{name} needs a machine to write on: add --port sim.")
     job = penbot.write(
         given_text(text, file),
@@ -61,7 +65,18 @@ def write(
 
     if port is not None:
         # A port that refuses the job leaves no files; one that fails part of the way leaves them all.
-        run_job(job, port, machine=None, rig=rig, captures=captures, check=check, results=results, started=keep)
+        run_job(
+            job,
+            port,
+            machine=None,
+            rig=rig,
+            captures=captures,
+            check=check,
+            frame=frame,
+            given=given,
+            results=results,
+            started=keep,
+        )
     else:
         keep()
         if not outputs and not as_json:

@@ -34,6 +34,7 @@ class Job:
     misfit: str = ""  # Why it does not fit.
     size_mm: float | None = None  # The x-height that was used. A stored job need not say.
     shrunk: bool = False  # The size is less than was asked for, so that the text fits.
+    heights_stated: bool = False  # The user's own profile gives the pen's heights, so they need no confirming.
 
     @property
     def seed(self) -> int:

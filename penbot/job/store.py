@@ -67,6 +67,7 @@ class _Manifest(_Record):
     pen_width_mm: float = Field(ge=PEN_WIDTHS_MM[0], le=PEN_WIDTHS_MM[1])
     profile: Profile
     machine_named: bool
+    heights_stated: bool = False
     origin_mm: tuple[float, float]
     rotate_deg: float
     travel_mm: float = Field(ge=0)
@@ -87,6 +88,8 @@ def format_job(job: Job) -> bytes:
         characters = drawing.lettering.characters
         pages.append(_Page(**asdict(drawing.sheet), characters=characters, duration_s=program.duration_s))
         members[f"{number}/program"] = program.to_bytes()
+        if program.file_line is not None:
+            members[f"{number}/file_line"] = program.file_line.astype("<i8").tobytes()
         for owner, types in (drawing, _DRAWING), (drawing.lettering, _LETTERING), (program, _PROGRAM):
             members |= {f"{number}/{name}": getattr(owner, name).astype(types[name]).tobytes() for name in types}
     manifest = _Manifest(
@@ -98,6 +101,7 @@ def format_job(job: Job) -> bytes:
         pen_width_mm=job.pen_width_mm,
         profile=job.profile,
         machine_named=job.machine_named,
+        heights_stated=job.heights_stated,
         origin_mm=motion.placement.origin_mm,
         rotate_deg=motion.placement.rotate_deg,
         travel_mm=motion.travel_mm,
@@ -152,6 +156,7 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Job:
         Motion(placement, programs, manifest.travel_mm),
         size_mm=manifest.size_mm,
         shrunk=manifest.shrunk,
+        heights_stated=manifest.heights_stated,
     )
 
 
@@ -171,9 +176,13 @@ def _arrays(archive: zipfile.ZipFile, number: int, types: dict[str, str]) -> dic
 def _program(archive: zipfile.ZipFile, number: int, page: _Page) -> Program:
     lines = tuple(_member(archive, f"{number}/program").decode("ascii").splitlines())
     stroke = _arrays(archive, number, _PROGRAM)["stroke"]
-    if len(stroke) != len(lines) or stroke.min(initial=0) < NO_STROKE:
+    try:
+        file_line = _arrays(archive, number, {"file_line": "<i8"})["file_line"]
+    except KeyError:
+        file_line = None  # It was not read from a file.
+    if any(len(row) != len(lines) for row in (stroke, file_line) if row is not None) or (stroke < NO_STROKE).any():
         raise ValueError(f"the program of page {number} does not match its strokes")
-    return Program(lines, stroke, page.duration_s)
+    return Program(lines, stroke, page.duration_s, file_line)
 
 
 def _drawing(archive: zipfile.ZipFile, number: int, page: _Page) -> Drawing:

@@ -10,7 +10,8 @@ from penbot.grammar.writer import DEFAULT_HAND
 from penbot.ink.drawing import Drawing
 from penbot.job.hand import choose_hand
 from penbot.job.model import DEFAULT_PEN_WIDTH_MM, PEN_WIDTHS_MM, Job, Motion
-from penbot.machine.profile import Profile, choose_profile
+from penbot.machine.calibration import load_machine, states_heights
+from penbot.machine.profile import Profile
 from penbot.motion.placement import Placement, place
 from penbot.motion.plan import plan_motion
 from penbot.page.layout import lay_out_for_pen
@@ -38,7 +39,7 @@ def write(
     if not thinnest_mm <= pen_width_mm <= widest_mm:
         raise BadInput(f"The pen width is {pen_width_mm:g} mm: give one from {thinnest_mm:g} to {widest_mm:g} mm.")
     seed = secrets.randbelow(_FRESH_SEEDS) if seed is None else int(seed)
-    profile = choose_profile(machine, real_port=False)
+    profile = load_machine(machine)
     writer, choice = choose_hand(DEFAULT_HAND if hand is None else hand, seed, variety, joining)
     page = page or PageSetup()
     drawings, size_mm = lay_out_for_pen(text, writer, page, pen_width_mm)
@@ -48,7 +49,8 @@ def write(
         motion, misfit = _plan(pages, profile, place(pages, profile, origin_mm, rotate_deg)), ""
     except BadInput as error:
         motion, misfit = None, str(error)
-    return Job(text, choice, pages, pen_width_mm, profile, machine is not None, motion, misfit, size_mm, shrunk)
+    named, stated = machine is not None, states_heights(machine)
+    return Job(text, choice, pages, pen_width_mm, profile, named, motion, misfit, size_mm, shrunk, stated)
 
 
 def _plan(pages: Sequence[Drawing], profile: Profile, placement: Placement) -> Motion:

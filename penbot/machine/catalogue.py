@@ -39,7 +39,7 @@ class Catalogue(Generic[T]):
         try:
             return self.model.model_validate({"name": path.stem} | self._read(path))
         except ValidationError as error:
-            raise BadInput(f"The {self.noun} file {path} {_complaint(error)}.") from error
+            raise BadInput(f"The {self.noun} file {path} {complaint(error)}.") from error
 
     def _shipped(self, name: str, otherwise: str) -> Path:
         if name.lower() not in self.names():
@@ -66,6 +66,14 @@ class Catalogue(Generic[T]):
         return table
 
 
+def own_keys(name_or_path: str | Path | None) -> set[str]:
+    """The keys, such as "pen.up_mm", that a user's file states itself, once it is known to load. A name has none."""
+    if name_or_path is None or Path(name_or_path).suffix.lower() != ".toml":
+        return set()
+    table = tomllib.loads(read_text(Path(name_or_path), _LIMIT_BYTES))
+    return {*table, *(f"{key}.{inner}" for key, value in table.items() if isinstance(value, dict) for inner in value)}
+
+
 def _merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     if changes.get("kind", base.get("kind")) != base.get("kind"):
         return changes  # Another kind of pen shares no keys with the one that it replaces.
@@ -75,7 +83,7 @@ def _merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _complaint(error: ValidationError) -> str:
+def complaint(error: ValidationError) -> str:
     def key(location: tuple[int | str, ...]) -> str:
         # Tables are one level deep. Between a table and its key, pydantic puts the table's kind.
         names = [part for part in location if isinstance(part, str)]

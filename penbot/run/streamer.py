@@ -1,71 +1,78 @@
-"""The streamer: carries a driver's dialogue over a transport, and has the pen lifted on every way out."""
+"""The streamer: carries a driver's dialogues over a transport, and has the pen lifted on every way out."""
 
 import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 from penbot.errors import MachineFault
-from penbot.firmware.dialogue import Advance, Dialogue
+from penbot.firmware.dialogue import Advance, Dialogue, PositionLost
 from penbot.firmware.family import family_of
 from penbot.firmware.program import Program
+from penbot.machine.pens import ZPen
 from penbot.machine.profile import Profile
 from penbot.run.transport import Transport
 
+T = TypeVar("T")
 Progress = Callable[[int, int], None]  # Lines that the board has accepted, and lines in all.
 Clock = Callable[[], float]
 
 
-def stream(
-    program: Program,
-    profile: Profile,
-    transport: Transport,
-    progress: Progress | None = None,
-    clock: Clock = time.monotonic,
-) -> float:
-    """Run a program to its end, and return the seconds from its first line to its last motion.
+class Session:
+    """One connection to one board."""
 
-    On Ctrl-C, SIGTERM or SIGHUP the machine is stopped and the pen lifted, and then KeyboardInterrupt is raised.
-    """
-    driver, advance = family_of(profile).driver(profile), Advance(len(program.lines))
-    reported = 0
+    def __init__(self, profile: Profile, transport: Transport, clock: Clock) -> None:
+        self.profile, self.transport, self.clock = profile, transport, clock
+        self.driver = family_of(profile).driver(profile)
+        self.halted = False  # A guarded block was cut short, and the machine was then stopped with its pen up.
+        self._interrupted = threading.Event()
 
-    def converse(dialogue: Dialogue[None], between: Callable[[], None] = lambda: None) -> None:
-        if (outgoing := next(dialogue, None)) is None:
-            return
+    def talk(self, dialogue: Dialogue[T], between: Callable[[], None] = lambda: None) -> T:
+        """`between` is called before each write, so it sees what is about to be sent, and once more at the end."""
+        heard: tuple[bytes, float] | None = None
         while True:
-            if outgoing:
-                transport.write(outgoing)
             try:
-                outgoing = dialogue.send((transport.read(), clock()))
-            except StopIteration:
-                return
+                outgoing = next(dialogue) if heard is None else dialogue.send(heard)
+            except StopIteration as end:
+                between()
+                return end.value
             between()
+            if self._interrupted.is_set():
+                raise KeyboardInterrupt
+            if outgoing:
+                self.transport.write(outgoing)
+            heard = self.transport.read(), self.clock()
 
-    def report() -> None:
-        nonlocal reported
-        if progress and advance.accepted != reported:
-            reported = advance.accepted
-            progress(reported, len(program.lines))
-        if interrupted.is_set():
-            raise KeyboardInterrupt
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        """Around all motion. Any exception first stops the machine and lifts the pen.
 
-    converse(driver.connect())
-    converse(driver.admit(program))
-    started_s = clock()
-    with deferred_interrupts() as interrupted:
-        try:
-            converse(driver.run(program, advance), report)
-            report()
-        except BaseException as cause:
+        So do Ctrl-C, SIGTERM and SIGHUP, which are raised as KeyboardInterrupt. Nothing inside may wait for a person.
+        """
+        self.halted = False
+        with deferred_interrupts() as interrupted:
+            self._interrupted = interrupted
             try:
-                converse(driver.stop())
-            except MachineFault as fault:
-                first = cause if isinstance(cause, MachineFault) else fault
-                raise MachineFault(f"{first} The pen may still be down.") from cause
-            raise
-    return clock() - started_s
+                yield
+                if interrupted.is_set():
+                    raise KeyboardInterrupt
+            except BaseException as cause:
+                self._interrupted = threading.Event()
+                self._halt(cause)
+                raise
+            finally:
+                self._interrupted = threading.Event()
+
+    def _halt(self, cause: BaseException) -> None:
+        try:
+            self.talk(self.driver.stop())
+        except MachineFault as fault:
+            first = cause if isinstance(cause, MachineFault) else fault
+            kind = PositionLost if isinstance(cause, PositionLost) else MachineFault
+            raise kind(f"{first} The pen may still be down.") from cause
+        self.halted = True
 
 
 @contextmanager
@@ -82,3 +89,43 @@ def deferred_interrupts() -> Iterator[threading.Event]:
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)
+
+
+def stream(
+    program: Program,
+    profile: Profile,
+    transport: Transport,
+    progress: Progress | None = None,
+    clock: Clock = time.monotonic,
+) -> float:
+    """Run one program from the board's zero, with no journal and no questions, homing first if the board needs it.
+
+    Returns the seconds from its first line to its last motion.
+    """
+    session, advance = Session(profile, transport, clock), Advance(len(program.lines))
+    driver, reported = session.driver, 0
+
+    def report() -> None:
+        nonlocal reported
+        if progress and advance.accepted != reported:
+            reported = advance.accepted
+            progress(reported, len(program.lines))
+
+    session.talk(driver.connect())
+    if profile.homes and session.talk(driver.locate()).count != "kept":
+        with session.guarded():
+            session.talk(driver.lift(level_after_reset(profile, None)))
+            session.talk(driver.home())
+    session.talk(driver.admit(program))
+    started_s = clock()
+    with session.guarded():
+        session.talk(driver.run(program, advance), report)
+    return clock() - started_s
+
+
+def level_after_reset(profile: Profile, level_before: float | None) -> float | None:
+    """Where a Z pen is once its board has restarted. One that could be anywhere is taken to be down."""
+    if not isinstance(profile.pen, ZPen):
+        return None
+    up, down = profile.pen.levels
+    return {"lifts": up, "drops": down, "stays": down if level_before is None else level_before}[profile.pen.on_reset]

@@ -10,3 +10,10 @@ class Transport(Protocol):
 
     def read(self) -> bytes:
         """What has arrived, as soon as there is any; nothing after a fraction of a second."""
+
+
+class ClockedTransport(Transport, Protocol):
+    """What a program may give in the place of a port's name."""
+
+    def clock(self) -> float:
+        """Seconds, from any start."""

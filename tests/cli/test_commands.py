@@ -43,8 +43,8 @@ def start(*arguments, **options):
 
 
 @contextmanager
-def emulator():
-    with start("emulate", "--machine", "grbl", "--link", "plotter", "--capture", "paper.jsonl") as process:
+def emulator(*options):
+    with start("emulate", "--machine", "grbl", "--link", "plotter", "--capture", "paper.jsonl", *options) as process:
         try:
             assert "Listening" in process.stdout.readline()
             yield
@@ -194,7 +194,8 @@ def test_bad_input_gets_one_line_and_leaves_nothing(run, tmp_path, arguments, st
 
 def test_version_and_machines(run):
     assert run("--version").out == f"penbot {penbot.__version__}\n"
-    assert [line.split()[0] for line in run("machines").out.splitlines()] == penbot.profile_names()
+    listed = run("machines").out.split("\n\n")[0]
+    assert [line.split()[0] for line in listed.splitlines()] == penbot.profile_names()
 
 
 @posix
@@ -223,7 +224,7 @@ def test_second_page_waits_for_its_sheet_and_ctrl_c_stops_it(run):
         time.sleep(2)
         writer.send_signal(signal.SIGINT)
         assert writer.wait(20) == 130
-        assert "Traceback" not in writer.stderr.read()
+        assert writer.stderr.read().endswith("Stopped before the end. To go on, run penbot resume.\n")
     os.close(keyboard)
     os.close(terminal)
     meant, seen = strokes_mm("a.jsonl"), strokes_mm("paper.jsonl")

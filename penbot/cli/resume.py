@@ -1,0 +1,60 @@
+from typing import Annotated
+
+from typer import Argument, Option
+
+import penbot
+from penbot.cli import options
+from penbot.cli.messages import Results
+from penbot.cli.running import find_port, operator_for, refuse_blind_capture, report_run
+from penbot.cli.terminal import open_terminal
+
+
+def resume(
+    *,
+    number: Annotated[int | None, Argument(metavar="[N]", help="Which job, if several are unfinished.")] = None,
+    port: Annotated[str | None, Option("--port", metavar="PORT", help="Unless given, the job's own port.")] = None,
+    listing: Annotated[bool, Option("--list", help="List the unfinished jobs, and move nothing.")] = False,
+    discard: Annotated[list[int] | None, Option(metavar="N", help="Give up that job for good. Repeatable.")] = None,
+    given: Annotated[options.Given, options.Group(options.given_answers)],
+    rig: options.Rig = None,
+    captures: options.Captures = None,
+    check: options.Check = False,
+    as_json: options.Json = False,
+) -> None:
+    """Go on with an interrupted job."""
+    from penbot.job.outputs import vet_outputs
+    from penbot.job.resuming import choose_unfinished, job_of
+
+    captures, results = captures or [], Results(as_json)
+    if listing or discard:
+        for unwanted in dict.fromkeys(discard or []):
+            penbot.discard(unwanted)
+            results.say(f"Discarded job {unwanted}.")
+        _list(results)
+        return
+    with open_terminal() as terminal:
+        number, header = choose_unfinished(port, number, terminal.operator)
+        job = job_of(number)
+        if check and not job.pen_lifts:
+            raise penbot.BadInput(f"{header.title} does not say what it should write: --capture it for penbot check.")
+        refuse_blind_capture(port or header.port, captures)
+        vet_outputs([], captures, header.pages, [])
+        port = port and find_port(port, job.profile, terminal)
+        operator = operator_for(port or header.port, terminal)
+        terminal.started = lambda: results.say(f'Going on with job {number}, "{header.title}".')
+        run = penbot.resume(port, number=number, rig=rig, progress=terminal.progress, operator=operator, **given)
+    results.figures |= job.to_json() if job.pen_lifts else {"pages": 1}
+    report_run(run, port or header.port, captures, check, results)
+    results.finish()
+
+
+def _list(results: Results) -> None:
+    jobs = penbot.unfinished_jobs()
+    results.figures["unfinished"] = [
+        {"number": one.number, "running": one.running, "page": one.mark.page + 1, "strokes_done": one.mark.finished}
+        | (one.header.model_dump(include={"title", "machine", "port", "pages"}) if one.header else {})
+        for one in jobs
+    ]
+    for line in [f"{one.number}  {one.summary()}" for one in jobs] or ["No job is unfinished."]:
+        results.say(line)
+    results.finish()

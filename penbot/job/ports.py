@@ -1,0 +1,127 @@
+"""A port of any kind, and what it takes before a machine on it may move."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+from filelock import FileLock
+
+from penbot.errors import BadInput
+from penbot.job.model import SIM_PORT
+from penbot.machine.calibration import confirm_heights, heights, heights_confirmed
+from penbot.machine.profile import Profile
+from penbot.run.journal import unfinished
+from penbot.run.operator import Operator, agrees
+from penbot.run.position import Carriage, Tracker
+from penbot.run.serial_port import open_port
+from penbot.run.state import Memory, Record, port_file
+from penbot.run.streamer import Session
+from penbot.run.transport import ClockedTransport
+from penbot.sim.machine import SimulatedMachine
+from penbot.sim.rig import DEFAULT_RIG, load_rig
+
+PortLike = str | ClockedTransport
+_MEMORIES: WeakKeyDictionary[SimulatedMachine, Memory] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class Answers:
+    """Who can be asked, and what has been answered beforehand."""
+
+    operator: Operator | None = None
+    yes: bool = False
+    carriage: Carriage | None = None
+
+
+class Port:
+    """Nothing is opened until `connect`."""
+
+    def __init__(self, given: PortLike, rig: str | Path | None = None) -> None:
+        self._given = given
+        self.own_simulator = given == SIM_PORT  # Its machine and its paper end with each connection.
+        self.sees_ink = self.own_simulator or isinstance(given, SimulatedMachine)
+        self.name = given if isinstance(given, str) else ""
+        self.key = self.name or type(given).__name__
+        if os.name == "posix" and self.name and not self.own_simulator and "://" not in self.name:
+            self.name, self.key = str(Path(self.name).absolute()), os.path.realpath(self.name)
+        if rig is not None and not self.own_simulator:
+            what = f"{given} is a real port" if self.name else "this machine has its own"
+            raise BadInput(f"A rig is simulated mechanics, and {what}. Drop --rig, or use --port sim.")
+        self._rig = load_rig(rig or DEFAULT_RIG) if self.own_simulator else None
+
+    @property
+    def harmless(self) -> bool:
+        """No mistake here can hurt anything, and no hand moves the carriage."""
+        if self.sees_ink or not port_file(self.key, ".emulator").exists():
+            return self.sees_ink
+        try:
+            with FileLock(port_file(self.key, ".emulator"), timeout=0):
+                return False
+        except TimeoutError:
+            return True
+
+    @contextmanager
+    def vouched_for(self) -> Iterator[None]:
+        """Tell senders that a fresh emulator is here. A lock says so, since it can't outlive the emulator."""
+        Memory(self.key).forget()
+        try:
+            with FileLock(port_file(self.key, ".emulator")):
+                yield
+        finally:
+            Memory(self.key).forget()
+
+    @contextmanager
+    def connect(self, profile: Profile) -> Iterator[Tracker]:
+        """A real port stays open for the whole job, since opening it restarts most boards."""
+        if self._rig:
+            machine = SimulatedMachine(profile, self._rig)
+            yield _greet(Session(profile, machine, machine.clock), Memory(None))
+        elif isinstance(given := self._given, str):
+            with open_port(given, profile.firmware.baud) as transport:
+                yield _greet(Session(profile, transport, time.monotonic), Memory(self.key))
+        elif isinstance(given, SimulatedMachine):
+            yield _greet(Session(profile, given, given.clock), _MEMORIES.setdefault(given, Memory(None)))
+        else:
+            yield _greet(Session(profile, given, given.clock), Memory(self.key))
+
+    def require_heights(self, profile: Profile, answers: Answers, *, stated: bool) -> None:
+        if stated or self.harmless or heights_confirmed(profile):
+            return
+        danger = "Z is down on some plotters" if profile.pen.kind == "z" else "on a laser this would fire it"
+        claim = f"{profile.name} moves its pen to {heights(profile)} ({danger})."
+        if not answers.yes and not (answers.operator and agrees(answers.operator, f"{claim} Is that right here?")):
+            raise BadInput(f"{claim} Find your own heights with penbot calibrate, or confirm these with --yes.")
+        confirm_heights(profile)
+
+    def establish(
+        self,
+        tracker: Tracker,
+        answers: Answers,
+        on_path: Callable[[complex], bool] | None = None,
+        earlier_key: str | None = None,
+    ) -> None:
+        """Lift the pen and settle the position. The last two arguments are for a job that has begun."""
+        profile, record, carriage = tracker.session.profile, tracker.memory.read(), answers.carriage
+        if self.own_simulator:
+            on_path = None
+        elif not self.sees_ink:
+            # A cable that is plugged in again may get another name, so this port's record may be out of date.
+            for one in unfinished():
+                if one.header and one.header.machine == profile.name and not one.running and not one.header.simulated:
+                    other = Memory(one.header.port_key).read()
+                    if other and other.time_s > (record.time_s if record else 0) and not self.harmless:
+                        record = other if one.header.port_key == earlier_key else Record(time_s=other.time_s)
+        if on_path:
+            record = record or Record()
+        elif carriage is None and self.harmless and not profile.homes:
+            carriage = "board" if record is None else "stayed" if record.state == "resting" else None
+        tracker.establish(record, carriage=carriage, operator=answers.operator, presume=answers.yes, on_path=on_path)
+
+
+def _greet(session: Session, memory: Memory) -> Tracker:
+    session.talk(session.driver.connect())
+    return Tracker(session, memory)

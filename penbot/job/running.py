@@ -1,0 +1,198 @@
+"""A job on a port, from wherever its journal stands to its end."""
+
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from penbot.errors import BadInput, MachineFault
+from penbot.files import write_all
+from penbot.ink.ink_files import format_ink, read_ink
+from penbot.ink.labelled import LabelledInk, join
+from penbot.ink.trace import Trace
+from penbot.job.capture import Capture
+from penbot.job.course import could_be_at, outline, remainder
+from penbot.job.model import Job
+from penbot.job.ports import Answers, Port
+from penbot.run.journal import Journal, Mark, unfinished
+from penbot.run.operator import agrees
+from penbot.run.position import Tracker
+from penbot.run.sheet import run_sheet
+from penbot.sim.machine import SimulatedMachine
+
+JOB_FILE = "job.penbot"
+PageProgress = Callable[[int, int, int], None]  # The page, from 1; its lines that the board has accepted; all of them.
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    job: Job  # For another program's file, one blank page with that program.
+    capture: Capture  # On a real port it is empty, and says that it does not see the ink.
+    duration_s: float  # As the machine took it, without waits for a person.
+    written: bool = True  # False if only the frame was traced.
+
+
+@dataclass
+class Runner:
+    job: Job
+    port: Port
+    answers: Answers
+    progress: PageProgress | None
+    earlier_key: str | None = None  # For a job that is resumed, the key of the port that it was on.
+    _begun: bool = False
+
+    def require_answers(self, mark: Mark) -> None:
+        """Refuse now what would stop for a person who isn't there."""
+        pages = len(self.job.pages) - mark.page
+        if not self.port.sees_ink and self.answers.operator is None:
+            if pages > 1:
+                raise BadInput(
+                    f"This job has {pages} pages to write, and nobody can be asked to change the sheet. "
+                    "Run it from a terminal, or export it and send one page at a time."
+                )
+            if any(stroke > mark.finished for stroke in self._pen_changes(mark.page)):
+                raise BadInput("This job has several pens, and nobody can be asked to change them. Use a terminal.")
+            if mark.page and mark.reach < 0 and not self.answers.yes:
+                raise BadInput(f"Page {mark.page + 1} is next. Put a fresh sheet in the same place, and add --yes.")
+
+    def run(self, journal: Journal, *, frame: bool = False) -> Run:
+        """The journal is removed if the job ends, or if a new job never starts."""
+        self._begun = self.earlier_key is not None
+        try:
+            run = self._pages(journal, frame)
+        except BaseException as cause:
+            if not self._begun:
+                journal.remove()
+                raise
+            several = sum(not one.running for one in unfinished())
+            advice = f"To go on, run penbot resume{f' {journal.number}' * bool(several)}."
+            if isinstance(cause, MachineFault):
+                raise type(cause)(f"{cause} {advice}") from cause
+            cause.add_note(advice)
+            raise
+        else:
+            journal.remove()
+            return run
+        finally:
+            journal.close()
+
+    def _pages(self, journal: Journal, frame: bool) -> Run:
+        job, motion, first = self.job, self.job.require_motion(), journal.mark
+        traces, duration_s = [self._kept(journal, page) for page in range(first.page)], 0.0
+        with ExitStack() as links:
+            for page in range(first.page, len(job.pages)):
+                if page == first.page or self.port.own_simulator:
+                    links.close()
+                    tracker = links.enter_context(self.port.connect(job.profile))
+                    self.port.require_heights(job.profile, self.answers, stated=job.heights_stated)
+                    on_path = partial(could_be_at, job, first) if first.reach >= 0 else None
+                    self.port.establish(tracker, self.answers, on_path, self.earlier_key)
+                if page == first.page:
+                    for program in motion.programs[page + 1 :]:  # A fault on the last page must not wait.
+                        tracker.session.talk(tracker.session.driver.admit(program))
+                    if frame and not self._frame(tracker):
+                        return Run(job, Capture((), motion.placement.sheet), 0.0, written=False)
+                trace, page_s = self._page(tracker, journal, page)
+                traces.append(trace)
+                duration_s += page_s
+                if page + 1 < len(job.pages):
+                    self._keep(journal, page, trace)
+                    journal.note(Mark(page + 1))
+                    journal.sync()
+        labels = [" ".join(page.lettering.words()) for page in job.pages]
+        pages = tuple(LabelledInk(*page, number) for number, page in enumerate(zip(labels, traces, strict=True), 1))
+        return Run(job, Capture(pages, motion.placement.sheet), duration_s)
+
+    def _page(self, tracker: Tracker, journal: Journal, page: int) -> tuple[Trace, float]:
+        session, operator, mark = tracker.session, self.answers.operator, journal.mark
+        changes = self._pen_changes(page) if operator else {}
+        fresh = mark.reach < 0
+        requests = [f"Put a fresh sheet in the same place, for page {page + 1}."] * (fresh and page > 0)
+        requests += [request for stroke, request in changes.items() if stroke <= mark.finished][-1:]
+        if operator and requests:
+            operator.wait(" ".join(requests))
+            tracker.recheck()
+        if fresh or self.port.own_simulator:
+            mark = mark._replace(sheet_ms=int(session.clock() * 1000) if self.port.sees_ink else 0)
+        program = remainder(self.job.require_motion().programs[page], self.job.profile, mark.finished)
+        session.talk(session.driver.admit(program))
+
+        def note(finished: int, reach: int) -> None:
+            nonlocal mark
+            self._begun = True
+            if finished > mark.finished or reach > mark.reach:
+                mark = mark._replace(finished=max(finished, mark.finished), reach=max(reach, mark.reach))
+                if not self.port.own_simulator:  # Its paper would not outlast a kill, so the two are kept together.
+                    journal.note(mark)
+
+        def progress(done: int, total: int) -> None:
+            if self.progress:
+                self.progress(page + 1, done, total)
+
+        later = {stroke: request for stroke, request in changes.items() if stroke > mark.finished}
+        try:
+            duration_s = run_sheet(tracker, program, note=note, progress=progress, operator=operator, requests=later)
+        except BaseException:
+            with suppress(BadInput, MachineFault):
+                self._keep(journal, page, self._paper(tracker, journal, mark))
+                journal.note(mark)
+            raise
+        return self._paper(tracker, journal, mark), duration_s
+
+    def _frame(self, tracker: Tracker) -> bool:
+        """Trace the outline, and say whether to write."""
+        session, operator, corners_mm = tracker.session, self.answers.operator, outline(self.job)
+        session.talk(session.driver.admit(self.job.require_motion().programs[0]))
+        with tracker.moving():
+            for corner_mm in [*corners_mm, 0j]:
+                session.talk(session.driver.travel(corner_mm))
+        if operator is None:
+            return self.answers.yes
+        wanted = agrees(operator, "That was the outline of the ink. Write it there?")
+        tracker.recheck()
+        return wanted
+
+    def _pen_changes(self, page: int) -> dict[int, str]:
+        """What to ask for, by the stroke that it comes before."""
+        if self.job.profile.pen.kind == "carousel" or len(np.unique(np.hstack([p.pen for p in self.job.pages]))) < 2:
+            return {}
+        pen = self.job.pages[page].pen
+        changes = np.flatnonzero(np.diff(pen, prepend=-1)).tolist()
+        return {stroke: f"Put pen {pen[stroke] + 1} in the holder, without moving the carriage." for stroke in changes}
+
+    def _paper(self, tracker: Tracker, journal: Journal, mark: Mark) -> Trace:
+        """The ink on the present sheet."""
+        if not isinstance(machine := tracker.session.transport, SimulatedMachine):
+            return _UNSEEN
+        trace = self.job.require_motion().placement.trace_to_page(machine.paper())
+        assert trace.time_s is not None
+        first = int(np.searchsorted(trace.time_s[trace.stroke_starts[:-1]], mark.sheet_ms / 1000))
+        at = trace.stroke_starts[first]
+        trace = Trace(trace.points_mm[at:], trace.stroke_starts[first:] - at, trace.time_s[at:])
+        if not self.port.own_simulator or journal.mark.reach < 0:
+            return trace
+        earlier = self._kept(journal, mark.page)
+        if not earlier.stroke_count:
+            return replace(trace, sees=earlier.sees)
+        assert trace.time_s is not None
+        ended_s = 0.0 if earlier.time_s is None else earlier.time_s[-1]
+        return join([earlier, replace(trace, time_s=trace.time_s + ended_s)])
+
+    def _keep(self, journal: Journal, page: int, trace: Trace) -> None:
+        if self.port.sees_ink:
+            path = _paper_file(journal, page)
+            write_all({path: format_ink([LabelledInk("", trace, page + 1)], path)})
+
+    def _kept(self, journal: Journal, page: int) -> Trace:
+        path = _paper_file(journal, page)
+        return read_ink(path)[0].trace if self.port.sees_ink and path.exists() else _UNSEEN
+
+
+_UNSEEN = replace(Trace.from_strokes([]), sees="steps")
+
+
+def _paper_file(journal: Journal, page: int) -> Path:
+    return journal.folder / f"paper-{page + 1}.jsonl"
