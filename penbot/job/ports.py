@@ -108,13 +108,14 @@ class Port:
         profile, record, carriage = tracker.session.profile, tracker.memory.read(), answers.carriage
         if self.own_simulator:
             on_path = None
-        elif not self.sees_ink:
-            # A cable that is plugged in again may get another name, so this port's record may be out of date.
-            for one in unfinished():
-                if one.header and one.header.machine == profile.name and not one.running and not one.header.simulated:
-                    other = Memory(one.header.port_key).read()
-                    if other and other.time_s > (record.time_s if record else 0) and not self.harmless:
-                        record = other if one.header.port_key == earlier_key else Record(time_s=other.time_s)
+        elif earlier_key not in (None, self.key) and not self.sees_ink:
+            record = _later(record, Memory(earlier_key).read())
+        elif earlier_key is None and not self.harmless:
+            # A cable that is plugged in again may get another name, whose record is then out of date.
+            for header in (one.header for one in unfinished() if not one.running):
+                if header and header.machine == profile.name and _unplugged(header.port_key):
+                    other = Memory(header.port_key).read()
+                    record = _later(record, other and Record(time_s=other.time_s))
         if on_path:
             record = record or Record()
         elif carriage is None and self.harmless and not profile.homes:
@@ -125,3 +126,11 @@ class Port:
 def _greet(session: Session, memory: Memory) -> Tracker:
     session.talk(session.driver.connect())
     return Tracker(session, memory)
+
+
+def _later(one: Record | None, other: Record | None) -> Record | None:
+    return max(one, other, key=lambda record: record.time_s if record else -1)
+
+
+def _unplugged(key: str) -> bool:
+    return key.startswith("/") and not Path(key).exists()

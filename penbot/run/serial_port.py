@@ -9,9 +9,6 @@ from contextlib import contextmanager
 import serial
 
 from penbot.errors import BadInput, MachineFault
-from penbot.firmware.program import Program
-from penbot.machine.profile import Profile
-from penbot.run.streamer import Progress, stream
 
 _BUSY = "is in use by another program. Close that program and try again"
 _CAUSES = {
@@ -58,9 +55,3 @@ def open_port(name: str, baud: int) -> Iterator[SerialTransport]:
         raise MachineFault(f"The port {name} {cause}.") from error
     with port:
         yield SerialTransport(port)
-
-
-def run_on_port(program: Program, profile: Profile, port: str, progress: Progress | None = None) -> float:
-    """Run a program on a real machine, and return the seconds that it took."""
-    with open_port(port, profile.firmware.baud) as transport:
-        return stream(program, profile, transport, progress)

@@ -33,7 +33,7 @@ class Memory:
         except FileNotFoundError:
             return None
         except (OSError, ValidationError):
-            return Record(state="lost")
+            return Record(state="lost", time_s=time.time())
 
     def write(self, record: Record) -> None:
         self._record = record.model_copy(update={"time_s": time.time()})

@@ -244,3 +244,9 @@ def test_documented_example_runs(request, tmp_path, monkeypatch, page):
     monkeypatch.chdir(tmp_path)
     exec(text.split("```python\n")[1].split("```")[0], {})
     assert {".png", ".gcode"} <= {path.suffix for path in tmp_path.iterdir()}
+
+
+def test_documented_interruption_is_resumed(request):
+    text = (request.config.rootpath / "docs/python.md").read_text(encoding="utf-8")
+    exec(text.split("```python\n")[2].split("```")[0], {})
+    assert not penbot.unfinished_jobs()

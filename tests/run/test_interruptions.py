@@ -1,5 +1,7 @@
 import errno
+from contextlib import contextmanager
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -248,3 +250,29 @@ def test_a_journal_of_format_1_is_still_finished(request):
     )
     run = penbot.resume()
     assert run.capture.traces[0].stroke_count == run.job.pen_lifts - 1
+
+
+def test_a_machine_is_followed_to_its_new_port_and_not_mistaken_for_its_twin(monkeypatch, tmp_path, cable):
+    job, benches = job_for("grbl-servo")[0], {}
+    old, new, twin = (str(tmp_path / name) for name in ("old", "new", "twin"))
+
+    @contextmanager
+    def open_port(name, baud):
+        monkeypatch.setattr("penbot.job.ports.time", SimpleNamespace(monotonic=benches[name].clock))
+        yield cable(benches[name])
+
+    monkeypatch.setattr("penbot.job.ports.open_port", open_port)
+    benches[new] = benches[old] = bench = Bench(job.profile)
+    with penbot.jog(new, machine="grbl-servo", yes=True):
+        pass
+    benches[twin] = Bench(job.profile, "ctrl-c", midway_s("grbl-servo", 0.8))
+    bench.cause, bench.at_s = "ctrl-c", bench.clock() + midway_s("grbl-servo")
+    for port in old, twin:
+        with pytest.raises(KeyboardInterrupt):
+            penbot.send(job, port, carriage="zero")
+    bench.come_back()
+    with pytest.raises(penbot.BadInput, match="not known"):
+        penbot.send(job, new, yes=True)
+    mark, resumed_s = penbot.unfinished_jobs()[0].mark, bench.clock()
+    penbot.resume(new, number=1, carriage="stayed")
+    assert measure(job, bench, mark, resumed_s).sound
