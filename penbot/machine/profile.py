@@ -80,15 +80,18 @@ class Profile(Table):
         """X, Y and Z. A board has Z settings even where no Z motor is fitted."""
         return self.x, self.y, self.pen if isinstance(self.pen, ZPen) else self.y
 
-    def ink_tolerance_mm(self) -> float:
-        """How far a sound machine's ink may lie from the drawing: 0.05 mm and a step, or more if it is coarse."""
+    def step_mm(self) -> float:
+        """The furthest that one step of one motor moves the pen, anywhere in the travel."""
         (left_mm, right_mm), (low_mm, high_mm) = self.board_limits_mm
         places_mm = np.add.outer(np.linspace(left_mm, right_mm, 5), 1j * np.linspace(low_mm, high_mm, 5)).reshape(-1, 1)
         steps_mm = np.array([1 / self.x.steps_per_mm, 1j / self.y.steps_per_mm])
         stepped_mm = self.geometry.to_board(self.geometry.to_motors(places_mm) + steps_mm)
-        step_mm = float(np.abs(stepped_mm - places_mm).max())
+        return float(np.abs(stepped_mm - places_mm).max())
+
+    def ink_tolerance_mm(self) -> float:
+        """How far a sound machine's ink may lie from the drawing: 0.05 mm and a step, or more if it is coarse."""
         slack_mm = self.firmware.slack_mm(self) if isinstance(self.firmware, Coarse) else 0.0
-        return _INK_TOLERANCE_MM + step_mm + max(self.tolerance_mm - _CURVE_TOLERANCE_MM, 0) + slack_mm
+        return _INK_TOLERANCE_MM + self.step_mm() + max(self.tolerance_mm - _CURVE_TOLERANCE_MM, 0) + slack_mm
 
     def pen_depth(self, level: Reals) -> Reals:
         """0 with the pen up, 1 with it down."""
