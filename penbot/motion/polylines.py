@@ -4,9 +4,11 @@ This is Douglas and Peucker's method, with every stroke advancing together: a ch
 split at its worst point, until none does.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
-from penbot.ink.arrays import ranges, run_index, starts_of
+from penbot.ink.arrays import Floats, Ints, Points, ranges, run_index, starts_of
 from penbot.ink.drawing import Drawing
 from penbot.motion.arcs import DECIMALS, Arcs
 
@@ -31,7 +33,44 @@ def fit_lines(drawing: Drawing, tolerance_mm: float) -> Arcs:
         kept[middle[split]] = True
         first, last = np.append(first[split], middle[split]), np.append(middle[split], last[split])
 
-    corners_mm, starts = np.round(points_mm[kept], DECIMALS) + 0j, starts_of(kept)[trace.stroke_starts]
+    return _through(points_mm[kept], starts_of(kept)[trace.stroke_starts])
+
+
+def no_longer_than(lines: Arcs, longest_mm: float) -> Arcs:
+    """The same lines, with the long ones cut into equal parts."""
+    along_mm = lines.end_mm - lines.start_mm
+    counts = np.ceil(np.abs(along_mm) / longest_mm).astype(np.int64)
+    line = run_index(starts_of(counts))
+    ends_mm = lines.start_mm[line] + along_mm[line] * ranges(np.ones_like(counts), counts) / counts[line]
+    starts = starts_of(counts)[lines.stroke_starts]
+    return _through(np.insert(ends_mm, starts[:-1], lines.landing_mm), starts + np.arange(len(starts)))
+
+
+def no_shorter_than(lines: Arcs, size: Callable[[Points, Points], Floats]) -> Arcs:
+    """Drop or stretch each line whose `size`, from start to end, is under 1, whichever moves its end less.
+
+    Firmware that skips short moves would otherwise cut a cusp or a stroke's end by up to twice as much.
+    """
+    starts = lines.stroke_starts + np.arange(len(lines.stroke_starts))
+    corners_mm = np.insert(lines.end_mm, lines.stroke_starts[:-1], lines.landing_mm)
+    opens = np.isin(np.arange(len(corners_mm) + 1), starts)
+    opens[-1] = True
+    short = np.flatnonzero(size(lines.start_mm, lines.end_mm) < 1)
+    at = short + run_index(lines.stroke_starts)[short] + 1
+    # Moving a corner changes the next line too, so each round takes the first of every run and then looks on.
+    while len(at):
+        waiting = np.diff(at, prepend=-2) == 1
+        now = at[~waiting]
+        before_mm = corners_mm[now - 1]
+        sizes = size(before_mm, corners_mm[now])
+        now, before_mm, sizes = now[sizes < 1], before_mm[sizes < 1], sizes[sizes < 1]
+        corners_mm[now] = before_mm + (corners_mm[now] - before_mm) * (sizes >= 0.5) / np.maximum(sizes, 0.5)
+        at = np.union1d(at[waiting], (now + 1)[~opens[now + 1]])
+    return _through(corners_mm, starts)
+
+
+def _through(corners_mm: Points, starts: Ints) -> Arcs:
+    corners_mm = np.round(corners_mm, DECIMALS) + 0j
     moves = np.diff(corners_mm, append=0) != 0
     moves[starts[1:] - 1] = False
     at = np.flatnonzero(moves)

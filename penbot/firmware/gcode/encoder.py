@@ -20,18 +20,19 @@ from penbot.motion.polylines import fit_lines
 Predict = Callable[[Moves, Profile, Sequence[str]], float]
 
 
-def encode(plan: Plan, profile: Profile, words: Words, predict_s: Predict, feed_mm_min: float) -> Program:
-    """`feed_mm_min` is the F word that gives the pen the profile's speed on this firmware."""
-    arcs = (fit_arcs if words.arcs else fit_lines)(plan.ink, profile.tolerance_mm)
+def encode(
+    plan: Plan, profile: Profile, words: Words, predict_s: Predict, feed_mm_min: float, arcs: Arcs | None = None
+) -> Program:
+    """`feed_mm_min` is the F word that gives the pen the profile's speed on this firmware.
+
+    `arcs` is the plan's ink, from a firmware that fits it in its own way.
+    """
+    arcs = arcs or (fit_arcs if words.arcs else fit_lines)(plan.ink, profile.tolerance_mm)
     to_centre_mm, pen, feed = arcs.to_centre_mm, profile.pen, f"F{number(feed_mm_min)}"
     assert not isinstance(pen, CarouselPen)
-    z_mm = _pressed_z_mm(arcs, plan.ink, pen) if isinstance(pen, ZPen) and pen.pressure_mm else None
+    z_mm = _pressed_z_mm(arcs, plan.ink, pen) if isinstance(pen, ZPen) and pen.pressure_mm and len(arcs.sweep) else None
     drawing = _drawing_lines(arcs, to_centre_mm, z_mm, words)
-    lift = words.lift(pen)
-    if isinstance(pen, ZPen):
-        lower = [words.line("G1", f"Z{number(pen.down_mm)}", f"F{number(pen.lowering_mm_min)}")]
-    else:
-        lower = [line for level, wait_s in pen.descent() for line in words.set_pen(pen, level, wait_s)]
+    lift, lower = words.lift(pen), words.lower(pen)
     rapid = words.rapid_feed(max(profile.x.max_rate_mm_min, profile.y.max_rate_mm_min))
     feed_again = feed if rapid or isinstance(pen, ZPen) else ""
     dot = words.wait(pen.dot_s)  # A pen that is lifted as soon as it is lowered never reaches the paper.

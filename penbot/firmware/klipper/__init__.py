@@ -1,0 +1,1 @@
+"""Klipper, through its host program's pseudo-terminal."""

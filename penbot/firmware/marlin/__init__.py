@@ -1,0 +1,1 @@
+"""Marlin, on printers and polargraphs."""

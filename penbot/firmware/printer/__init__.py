@@ -1,0 +1,1 @@
+"""What Marlin and Klipper share: a 3D printer that holds a pen."""

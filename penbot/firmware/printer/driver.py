@@ -1,0 +1,159 @@
+"""What driving a printer comes to on any firmware."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+import numpy as np
+
+from penbot.errors import MachineFault
+from penbot.firmware.dialogue import Advance, Dialogue, Fix, PositionLost
+from penbot.firmware.gcode.words import number
+from penbot.firmware.printer.dialect import FINISH, HOME, MODES, Dialect
+from penbot.firmware.printer.guard import Rehearsal, rehearse
+from penbot.firmware.printer.link import SILENCE_S, Batch, LineRefused, Link
+from penbot.firmware.program import Program
+from penbot.machine.pens import SwitchedPen, ZPen
+
+DECIMAL = r"-?\d+\.\d+"
+_HOMING_S = 120.0
+_QUEUED_LINES = 32  # As many as may have to run before a line is answered.
+_SLOWER = 3  # How much longer than at full speed moves may take.
+
+
+class PrinterDriver(ABC):
+    """Z is never homed. X and Y are homed once a connection, since a printer can't say whose count it holds."""
+
+    def __init__(self, dialect: Dialect, link: Link) -> None:
+        self._dialect, self._profile, self._link = dialect, dialect.profile, link
+        self._located_at: int | None = None  # The link's count of restarts, when the position was last set.
+        self._lifted_at = 0  # The same, when the pen's height was last known.
+        self._advance = Advance(0)
+        self._run_at = 0
+        self._patience_s: Callable[[int], float] = lambda _: SILENCE_S
+        self._rehearsed: tuple[Program, Rehearsal] | None = None
+
+    @abstractmethod
+    def _identify(self) -> Dialogue[None]:
+        """Get in step with the board, and refuse one that is not what the profile says."""
+
+    @abstractmethod
+    def _fix(self, board_mm: complex, z_mm: float) -> Dialogue[Fix]:
+        """The position that the board reports, with the evidence for it."""
+
+    @abstractmethod
+    def _unlock(self) -> Dialogue[None]:
+        """Let the pen be raised, whatever state the board is in."""
+
+    @abstractmethod
+    def _declare(self, board_mm: complex) -> Dialogue[None]:
+        """What must come before `G92` for the board to move freely from there."""
+
+    @abstractmethod
+    def _follow(self, batch: Batch, rehearsal: Rehearsal) -> Callable[[], None]:
+        """What raises `executed` each time that a line of this batch is accepted."""
+
+    @abstractmethod
+    def _come_to_rest(self, patience_s: float) -> Dialogue[bool]:
+        """End the motion that is queued, and say whether all of it ran."""
+
+    def connect(self) -> Dialogue[None]:
+        yield from self._identify()
+        targets = yield from self._link.ask("M105", rf"[TBC]\d?: ?{DECIMAL} ?/({DECIMAL})")
+        if any(map(float, targets)):
+            raise MachineFault("One of the printer's heaters is on, so it may be printing. Let it finish and cool.")
+
+    def run(self, program: Program, advance: Advance) -> Dialogue[None]:
+        link, rehearsal = self._link, self._rehearse(program)
+        self._advance, self._run_at = advance, link.restarts
+        if advance.sent == 0:
+            yield from self._unlock()
+            if self._profile.homes and not self._located:
+                yield from self.home()
+            self._run_at = link.restarts
+        elif (yield from self.locate()).count == "lost":
+            raise PositionLost("The printer lost its position during the pause. Resume the job, to home it again.")
+        # These serve a file that runs with no driver. Here the position is known already.
+        opening, skipped = len(self._dialect.opening()), {*self._dialect.pen_on_paper(), HOME}
+        lines = [MODES[-1] if line in skipped else line for line in program.lines[:opening]]
+        self._patience_s = self._patience(rehearsal)
+        batch = Batch([*lines, *program.lines[opening:]], advance, self._patience_s)
+        batch.on_accepted = self._follow(batch, rehearsal)
+        try:
+            yield from link.stream(batch)
+        except LineRefused as refused:
+            raise MachineFault(
+                f"The printer refused {program.describe_line(refused.index)}, saying {refused.reason[:100]!a}. "
+                "Check that it is the machine named, and that the profile's travel is the printer's."
+            ) from refused
+        yield from link.command([FINISH], self._patience_s(advance.accepted))
+        advance.executed = advance.accepted
+
+    def stop(self) -> Dialogue[None]:
+        link, patience_s = self._link, self._patience_s(self._advance.accepted)
+        yield from link.settle(patience_s if self._located or not self._profile.homes else _HOMING_S)
+        if (yield from self._come_to_rest(patience_s)) and link.restarts == self._run_at:
+            self._advance.executed = self._advance.accepted
+        # After a restart the pen's height is unknown. Taken to be on the paper, it can only rise.
+        yield from self.lift(None if link.restarts == self._lifted_at else self._profile.pen.levels[1])
+
+    def locate(self) -> Dialogue[Fix]:
+        return (yield from self._fix(*(yield from self._position())))
+
+    def lift(self, level_now: float | None) -> Dialogue[None]:
+        yield from self._unlock()
+        pen, self._lifted_at = self._profile.pen, self._link.restarts
+        declare = [f"G92 Z{number(level_now)}"] if isinstance(pen, ZPen) and level_now is not None else []
+        yield from self._move([*declare, *self._dialect.words.lift(pen)])
+
+    def set_pen(self, level: float) -> Dialogue[None]:
+        yield from self._unlock()
+        pen = self._profile.pen
+        wait_s = max(pen.up_s, pen.down_s) if isinstance(pen, SwitchedPen) else 0.0
+        yield from self._move(self._dialect.words.set_pen(pen, level, wait_s))
+
+    def travel(self, board_mm: complex) -> Dialogue[None]:
+        yield from self._move([self._dialect.travel(board_mm)])
+
+    def home(self) -> Dialogue[None]:
+        yield from self.lift(None)
+        self._located_at = None
+        yield from self._link.command([HOME, FINISH], _HOMING_S)
+        self._located_at = self._link.restarts
+
+    def set_position(self, board_mm: complex) -> Dialogue[None]:
+        yield from self._declare(board_mm)
+        yield from self._link.command([*MODES, f"G92 X{number(board_mm.real)} Y{number(board_mm.imag)}"])
+        self._located_at = self._link.restarts
+
+    @property
+    def _located(self) -> bool:
+        return self._located_at == self._link.restarts
+
+    def _position(self) -> Dialogue[tuple[complex, float]]:
+        found = yield from self._link.ask("M114", rf"(?m)^X:{DECIMAL} ?Y:{DECIMAL}(?: ?Z:{DECIMAL})?")
+        if not found:
+            raise MachineFault("The printer didn't report its position. Restart it and try again.")
+        x_mm, y_mm, z_mm, *_ = *map(float, re.findall(DECIMAL, found[-1])), 0.0
+        return complex(x_mm, y_mm), z_mm
+
+    def _move(self, lines: list[str]) -> Dialogue[None]:
+        profile, pen = self._profile, self._profile.pen
+        spans = [(axis.travel_mm, axis) for axis in (profile.x, profile.y)]
+        z_s = 60 * (pen.max_mm - pen.min_mm) / pen.max_rate_mm_min if isinstance(pen, ZPen) else 0.0
+        longest_s = max(z_s, *(60 * span_mm / axis.max_rate_mm_min for span_mm, axis in spans))
+        yield from self._link.command([*MODES, *lines, FINISH], SILENCE_S + _SLOWER * longest_s)
+
+    def _rehearse(self, program: Program) -> Rehearsal:
+        if not self._rehearsed or self._rehearsed[0] is not program:
+            self._rehearsed = program, rehearse(program, self._dialect)
+        return self._rehearsed[1]
+
+    def _patience(self, rehearsal: Rehearsal) -> Callable[[int], float]:
+        moves, (x, y, z) = rehearsal.moves, self._profile.motors
+        across_mm, up_mm = np.abs(np.diff(moves.xy_mm)), np.abs(np.diff(moves.z_mm))
+        feed_mm_min = np.minimum(moves.feed_mm_min, min(x.max_rate_mm_min, y.max_rate_mm_min))
+        line_s = 60 * (across_mm / feed_mm_min + up_mm / np.minimum(feed_mm_min, z.max_rate_mm_min)) + rehearsal.wait_s
+        # The first moves may start anywhere, such as at home.
+        line_s[0] += 60 * abs(self._dialect.home_mm) / self._dialect.rapid_mm_min
+        return lambda index: SILENCE_S + _SLOWER * float(line_s[max(index - _QUEUED_LINES, 0) : index + 4].sum())

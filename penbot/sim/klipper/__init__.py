@@ -1,0 +1,1 @@
+"""An emulated Klipper host with its printer."""

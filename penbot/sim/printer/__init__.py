@@ -1,0 +1,1 @@
+"""What the emulators of Marlin and Klipper share."""
