@@ -1,0 +1,179 @@
+"""Time-optimal path parameterization, by reachability analysis (Pham and Pham, 2018), in bulk.
+
+The unknown is x, the square of the rate at which the curve's parameter runs. It is linear over each interval of
+the grid, from x0 to x1. The acceleration of a cubic q is then
+
+    q' (x1 - x0) / 2 + q'' x,
+
+a quadratic, which stays within the hull of its three Bernstein coefficients. Each of those is a vector
+u x0 + w x1, so a limit holds *throughout* the interval if (x0, x1) lies within three ellipses. Speed is bounded
+in the same way. A backward pass finds the greatest x at each point from which the next stop can still be made;
+a forward pass then speeds up as hard as that allows.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from penbot.ink.arrays import Floats, Ints
+from penbot.motion.timing.grid import Grid, Path, cut, dot
+from penbot.motion.timing.limits import Acceleration, Limit, Speed, gauges
+
+_TINY, _FREE = 1e-60, 1e60
+_CHUNK = 32
+_RATIOS = 0.5, 4.0  # Of x1 to x0 at the greatest x0. With no floor, a little more x0 could cost all of x1.
+
+
+@dataclass(frozen=True, eq=False)
+class Timing:
+    path: Path
+    grid: Grid
+    rates: Floats  # (2, intervals) of each interval's parameter, per second, at its ends.
+    times_s: Floats  # (intervals + 1,) with the pieces end to end.
+
+    @property
+    def durations_s(self) -> Floats:
+        return np.diff(self.times_s[self.grid.starts])
+
+    def position_at(self, piece: Ints, time_s: Floats) -> Floats:
+        """(n, coordinates), with each time counted from its piece's start. Outside its time a piece is at rest."""
+        grid, points = self.grid, self.path.controls[self.path.starts[piece], 0]
+        moves = grid.starts[piece + 1] > grid.starts[piece]
+        first, end = grid.starts[piece[moves]], grid.starts[piece[moves] + 1]
+        at_s = self.times_s[first] + time_s[moves]
+        at = np.clip(np.searchsorted(self.times_s, at_s) - 1, first, end - 1)
+        before, after = self.rates[:, at]
+        lasts_s = 2 / (before + after)
+        into_s = np.clip(at_s - self.times_s[at], 0, lasts_s)
+        t = (grid.begin[at] + grid.width[at] * into_s * (before + (after - before) * into_s / lasts_s / 2))[:, None]
+        hull = self.path.controls[grid.segment[at]].transpose(1, 0, 2)
+        for _ in range(3):
+            hull = hull[:-1] + t * np.diff(hull, axis=0)
+        points[moves] = hull[0]
+        return points
+
+
+class _Ellipses(NamedTuple):
+    """a x0² + 2 b x0 x1 + c x1² <= 1. Each is (ellipses, intervals)."""
+
+    a: Floats
+    b: Floats
+    c: Floats
+
+
+def retime(path: Path, limits: Sequence[Limit], fineness: float = 1.0) -> Timing:
+    """The quickest timing of every piece. A finer grid comes nearer to the optimum; the limits hold on any."""
+    speeds, accelerations = gauges(limits, Speed), gauges(limits, Acceleration)
+    grid = cut(path, speeds, accelerations, fineness)
+    if not len(grid.begin):
+        return Timing(path, grid, np.zeros((2, 0)), np.zeros(1))
+    a, b, c = ellipses = _ellipses(grid.derivative, accelerations)
+    most0, most1 = _speed_caps(grid.derivative, speeds)
+
+    # Where the curve itself stands still, any rate is a stop.
+    leaving, middle, arriving = dot(grid.derivative, grid.derivative)
+    most0[grid.stops[:-1] & (leaving > 1e-18 * middle)] = 0
+    most1[grid.stops[1:] & (arriving > 1e-18 * middle)] = 0
+    # Neighbours have different parameters but one speed: x0 of the next interval is `onward` times x1 of this.
+    onward = np.where(grid.stops[1:], 1, arriving / np.maximum(np.roll(leaving, -1), _TINY))
+    loose = grid.stops * _FREE
+
+    aim1 = np.minimum(most1, _x1_at_greatest_x0(ellipses))
+    back = slice(None, None, -1)
+    reach0 = _sweep(a[:, back], b[:, back], c[:, back], 1 / onward[back], loose[:0:-1], aim1[back], most0[back])[1][
+        back
+    ]
+    reach1 = np.minimum(most1, np.roll(reach0, -1) / onward + loose[1:])
+    rates = np.sqrt(_sweep(c, b, a, np.roll(onward, 1), loose[:-1], reach0, reach1))
+    return Timing(path, grid, rates, np.append(0, np.cumsum(2 / rates.sum(axis=0))))
+
+
+def _ellipses(derivative: Floats, accelerations: list[Floats]) -> _Ellipses:
+    a, b, c = np.empty((3, len(accelerations), 3, derivative.shape[-1]))
+    for row, gauge in enumerate(accelerations):
+        w = (gauge / 2) @ derivative
+        u = -w
+        early, late = 2 * np.diff(w, axis=0)
+        u[0] += 2 * early
+        u[1] += late
+        w[1] += early
+        w[2] += 2 * late
+        a[row], b[row], c[row] = dot(u, u), dot(u, w), dot(w, w)
+    return _Ellipses(*(each.reshape(-1, each.shape[-1]) for each in (a + _TINY, b, c + _TINY)))
+
+
+def _speed_caps(derivative: Floats, speeds: list[Floats]) -> tuple[Floats, Floats]:
+    """An x0 and an x1 that keep every speed: those that suit the two ends, lowered to suit what lies between."""
+    gauged = [gauge @ derivative for gauge in speeds]
+    squares = [dot(each, each) for each in gauged]
+    first, middle, last = np.max(squares, axis=0)
+    floor = np.maximum(np.maximum(first, last), middle) / 3 + _TINY
+    most0, most1 = 1 / np.maximum(first, floor), 1 / np.maximum(last, floor)
+    excess = np.ones(len(floor))
+    for (d0, d1, d2), (g0, square, g4) in zip(gauged, squares, strict=True):
+        # The squared speed is a quartic times x. These are the inner Bernstein coefficients of that quintic.
+        quartic = g0, dot(d0, d1), (dot(d0, d2) + 2 * square) / 3, dot(d1, d2), g4
+        for k in range(1, 5):
+            np.maximum(excess, (1 - k / 5) * quartic[k] * most0 + k / 5 * quartic[k - 1] * most1, out=excess)
+    return most0 / excess, most1 / excess
+
+
+def _x1_at_greatest_x0(ellipses: _Ellipses) -> Floats:
+    """Along the ray x1 = r x0, 1 / x0 is convex in r. Close in on its least value by intersecting tangents.
+
+    Any ray gives a point within the ellipses, so an inexact one costs only time.
+    """
+    a, b, c = ellipses
+    columns = np.arange(a.shape[1])
+
+    def tangent(ratio: Floats) -> Floats:
+        half_slopes = b + c * ratio
+        squares = a + (b + half_slopes) * ratio
+        worst = squares.argmax(axis=0), columns
+        height = np.sqrt(np.maximum(squares[worst], _TINY))
+        return np.array([ratio, height, half_slopes[worst] / height])
+
+    best = latest = tangent(np.clip(-b.sum(axis=0) / c.sum(axis=0), *_RATIOS))  # Least squares: right for one limit.
+    if len(a) > 3:
+        other = tangent(np.where(latest[2] > 0, *_RATIOS))
+        for _ in range(3):
+            (r0, h0, s0), (r1, h1, s1) = latest, other
+            meeting = (h1 - h0 + s0 * r0 - s1 * r1) / np.where(s0 == s1, 1, s0 - s1)
+            new = tangent(np.clip(meeting, np.minimum(r0, r1), np.maximum(r0, r1)))
+            latest, other = new, np.where(new[2] * s0 > 0, other, latest)
+            best = np.where(new[1] < best[1], new, best)
+    return best[0] / best[1]
+
+
+def _sweep(a: Floats, b: Floats, c: Floats, scale: Floats, loose: Floats, most_in: Floats, most_out: Floats) -> Floats:
+    """(2, intervals): carry x along, with a out² + 2 b out in + c in² <= 1 and in <= scale * previous out + loose.
+
+    Each step needs the last, so the intervals are dealt into short chunks that step together. A chunk is run
+    again if its neighbour then hands it another value. Few are, as nothing is felt beyond a braking distance.
+    """
+    count = len(scale)
+    chunks = -(-count // _CHUNK)
+
+    def deal(values: Floats) -> Floats:
+        padded = np.zeros((len(values), chunks * _CHUNK))
+        padded[:, :count] = values
+        return np.ascontiguousarray(padded.reshape(len(values), chunks, _CHUNK).transpose(2, 0, 1))
+
+    slope = b / a
+    tables = [*map(deal, (slope, 1 / a, np.maximum(c / a - slope**2, 0), np.array([scale, loose, most_in, most_out])))]
+    x = np.empty((_CHUNK, 2, chunks))
+    handed, stale, rows = np.full(chunks, _FREE), np.arange(chunks), tables
+    while len(stale):
+        out, fresh = handed[stale], np.empty((_CHUNK, 2, len(stale)))
+        for (x_in, x_out), slopes, room, squeeze, (times, plus, cap_in, cap_out) in zip(fresh, *rows, strict=True):
+            np.minimum(out * times + plus, cap_in, out=x_in)
+            roots = np.sqrt(np.maximum(room - squeeze * (x_in * x_in), 0)) - slopes * x_in
+            out = np.minimum(np.maximum(roots.min(axis=0), 0), cap_out, out=x_out)
+        x[..., stale] = fresh
+        times, plus, cap_in, _ = tables[3][0]
+        handed[1:] = x[-1, 1, :-1]
+        stale = np.flatnonzero(np.abs(np.minimum(handed * times + plus, cap_in) - x[0, 0]) > 1e-12 * x[0, 0])
+        rows = [table[..., stale] for table in tables]
+    return x.transpose(1, 2, 0).reshape(2, -1)[:, :count]
