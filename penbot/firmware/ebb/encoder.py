@@ -1,0 +1,69 @@
+"""From a Plan to EBB commands. Every line is made of numbers from the plan and the profile."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from penbot.firmware.ebb.guard import rehearse
+from penbot.firmware.ebb.pen import Servo
+from penbot.firmware.ebb.slices import Slices, slice_strokes, slice_travels
+from penbot.firmware.program import NO_STROKE, Program
+from penbot.ink.arrays import Ints
+from penbot.machine.ebb import Ebb
+from penbot.machine.profile import Profile
+from penbot.motion.plan import Plan
+
+
+def encode(plan: Plan, profile: Profile) -> Program:
+    servo, generation = Servo(profile), profile.firmware_as(Ebb).generation
+    if not plan.ink.stroke_count:
+        return assemble([], [], profile)
+    strokes, landings = slice_strokes(plan.ink, profile)
+    zero = np.zeros((1, 2), np.int64)
+    travels = slice_travels(np.vstack([landings, zero]) - np.vstack([zero, landings + strokes.piece_steps]), profile)
+    *ways, home = _pieces(travels, generation)
+    # A pen that is lifted as soon as it is lowered never reaches the paper.
+    bodies = [
+        [*way, *servo.lower, *(drawn or servo.dot), *servo.lift]
+        for way, drawn in zip(ways, _pieces(strokes, generation), strict=True)
+    ]
+    stroke = np.repeat([*range(len(bodies)), NO_STROKE], [*map(len, bodies), len(home)])
+    return assemble([line for body in (*bodies, home) for line in body], stroke, profile)
+
+
+def remainder(program: Program, profile: Profile, stroke: int) -> Program:
+    """Moves are relative, so the way to the first stroke is made afresh."""
+    course = rehearse(program, profile)
+    wanted = np.flatnonzero((program.stroke >= max(stroke, 0)) & course.pen_down)
+    if not len(wanted):
+        return assemble([], [], profile)
+    first = wanted[0]
+    way = travel_lines(course.steps[first], profile)
+    return assemble(
+        [*way, *program.lines[first:]], [*[program.stroke[first]] * len(way), *program.stroke[first:]], profile
+    )
+
+
+def travel_lines(steps: Ints, profile: Profile) -> list[str]:
+    return _pieces(slice_travels(steps[None], profile), profile.firmware_as(Ebb).generation)[0]
+
+
+def assemble(
+    body: Sequence[str], stroke: Sequence[int] | Ints, profile: Profile, file_line: Sequence[int] = ()
+) -> Program:
+    """Put the opening before these lines, and time them."""
+    servo = Servo(profile)
+    count = len(servo.opening())
+    strokes = np.array([*[NO_STROKE] * count, *stroke], np.int64)
+    numbers = np.array([*[0] * count, *file_line]) if file_line else None
+    course = rehearse(Program((*servo.opening(), *body), strokes, 0.0, numbers), profile)
+    longest_ms = np.diff(course.times_ms[np.append(np.flatnonzero(course.moves_pen), -1)]).max()
+    return Program((*servo.opening(longest_ms), *body), strokes, float(course.times_ms[-1]) / 1000, numbers)
+
+
+def _pieces(slices: Slices, generation: int) -> list[list[str]]:
+    """The lines of each piece; none for one that makes no step."""
+    lines = slices.lines(generation)
+    moves = np.logical_or.reduceat(slices.steps.any(axis=1), slices.starts[:-1])
+    return [lines[first:end] * made for (first, end), made in zip(pairwise(slices.starts), moves.tolist(), strict=True)]
