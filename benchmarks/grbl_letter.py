@@ -33,11 +33,14 @@ from tests.motion.shapes import farthest_mm
 def stepped_strokes(path: Path, profile: Profile) -> list[Points]:
     _, x, y, z, pwm = np.loadtxt(path, delimiter=",", skiprows=1).T
     pen = profile.pen
-    down = (
-        profile.pen_depth(z / pen.steps_per_mm if isinstance(pen, ZPen) else pwm / 255 * profile.firmware.full_power)
-        > 0.9
-    )
-    points_mm = x / profile.x.steps_per_mm + 1j * y / profile.y.steps_per_mm
+    if isinstance(pen, ZPen):
+        level = z / pen.steps_per_mm
+    elif profile.firmware.variant == "0.9-servo":
+        level = (pwm - 15) / 17 * profile.firmware.top_level  # Its pulses are 15 to 32 counts long.
+    else:
+        level = pwm / 255 * profile.firmware.top_level
+    down = profile.pen_depth(level) > 0.9
+    points_mm = profile.geometry.to_board(x / profile.x.steps_per_mm + 1j * y / profile.y.steps_per_mm)
     runs = np.split(points_mm, np.flatnonzero(np.diff(down)) + 1)
     return runs[2::2] if down[0] else runs[1::2]  # A Z pen starts on the paper.
 

@@ -11,14 +11,14 @@ from penbot.firmware.grbl import board as grbl_board
 from penbot.firmware.grbl.dialects import dialect_of, identify
 from penbot.firmware.grbl.encoder import MODES, WORDS
 from penbot.firmware.grbl.interpreter import Interpreter
-from penbot.firmware.grbl.link import RESET, GrblLink, LineRefused, Silent, Status
+from penbot.firmware.grbl.link import RESET, GrblLink, Silent, Status
 from penbot.machine.grbl import Grbl
 from penbot.machine.pens import ZPen
 from penbot.machine.profile import Profile
 
 FINISH = "G4P0"  # `ok` for a move means queued; for a dwell it means that all motion is over.
-# Unlocking a board to lift its pen wipes out the alarm. This tool number, which moves nothing, tells the next sender.
-_LOST_MARK = "T254"
+# Unlocking a board to lift its pen wipes out the alarm. This odd feed, left in force, tells the next sender.
+_LOST_MARK, _LOST_MARK_SHOWN = "F1237", re.compile(r" F(1237|48\.7)\b")
 _HOMING_S = 240.0  # GRBL answers nothing while it homes.
 _MOST_RECEIVE_BYTES = 1024
 
@@ -55,7 +55,7 @@ class Connection:
         about = (yield from link.ask("$G")) + (yield from link.ask("$#"))
         if found := re.search(r"\[(?:GC:)?G\S+ (G5[5-9])|\[TLO:-?[0.]*[1-9]", about):
             raise MachineFault(f"The board has {found[1] or 'a tool length offset'} in force. Send it G54 G49 first.")
-        self._lost = f" {_LOST_MARK} " in about
+        self._lost = bool(_LOST_MARK_SHOWN.search(about))
         self._zero_mm = (yield from self._survey()).offset_mm
         if held_zero and status.state == "Idle":
             self._zero_mm = self._in_mm(held_zero)
@@ -113,23 +113,26 @@ class Connection:
             yield from self.lift(None)
         self._lost = True
         yield from self._link.stream(["$H"], patience_s=_HOMING_S)
-        self._lost = False
         board = yield from self._survey()
         homed_mm = grbl_board.homed_place_mm(self._settings, self._options, self._profile)
         stored_mm, zero_mm = board.stored_mm[54], list(self._zero_mm)
         for axis, place_mm in enumerate(homed_mm):  # An origin that the owner has stored on the board comes first.
             stored = stored_mm[2] if axis == 2 else any(stored_mm[:2])
             zero_mm[axis] = stored_mm[axis] if stored else board.position_mm[axis] - place_mm
-        self._zero_mm, self._found = (zero_mm[0], zero_mm[1], zero_mm[2]), True
+        self._zero_mm = zero_mm[0], zero_mm[1], zero_mm[2]
         yield from self.lift(None)
+        yield from self._vouch()
 
     def set_position(self, board_mm: complex) -> Dialogue[None]:
         x_mm, y_mm, _ = (yield from self._survey()).position_mm
         self._zero_mm = x_mm - board_mm.real, y_mm - board_mm.imag, self._zero_mm[2]
         yield from self._restore_zero()
+        yield from self._vouch()
+
+    def _vouch(self) -> Dialogue[None]:
         yield from self._unlock()
         self._lost, self._found = False, True
-        yield from self._command("T0")
+        yield from self._command(f"F{number(self._profile.feed_mm_min)}")
 
     @property
     def _slack_mm(self) -> float:
@@ -205,11 +208,8 @@ class Connection:
         """One line at a time, since grblHAL is deaf while it stores a G92."""
         self._program_state_kept = False
         yield from self._unlock()
-        for line in (MODES, *lines, FINISH):
+        for line in (MODES, *lines, *[_LOST_MARK] * self._lost, FINISH):
             yield from self._link.stream([line])
-        if self._lost:
-            with suppress(LineRefused):  # A board with a tool table may refuse the number.
-                yield from self._link.stream([_LOST_MARK])
 
     def _in_mm(self, reported: Vector) -> Vector:
         return plus(ZERO, reported, self._report_unit_mm)

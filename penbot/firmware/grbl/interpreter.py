@@ -101,7 +101,6 @@ class Interpreter:
     modes: dict[str, float] = field(default_factory=_AT_RESET.copy)
     feed_mm_min: float = 0.0
     speed: float = 0.0
-    tool: float = 0.0
     max_characters: int = MAX_LINE_CHARACTERS
 
     @property
@@ -158,7 +157,7 @@ class Interpreter:
         if commands.get("flow") in (2, 30):
             modes |= _AT_RESET | {"motion": 1, "units": modes["units"]}
         self.modes, self.feed_mm_min, self.speed = modes, feed_mm_min, speed
-        self.stored_mm, self.g92_mm, self.tool = stored_mm, g92_mm, values.get("T", self.tool)
+        self.stored_mm, self.g92_mm = stored_mm, g92_mm
         if moves:
             self.position_mm = moves[-1].end_mm
         return Effect(speed * running if changed else None, dwell_s, moves, commands)

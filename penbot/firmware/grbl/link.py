@@ -235,5 +235,5 @@ def _raise_on_mishap(reply: str) -> None:
     if _BANNER.search(reply) and not reply.startswith("["):
         raise PositionLost("The board restarted, and has lost its position. Check its power.")
     if reply.startswith("ALARM:"):
-        cause = _ALARMS.get(reply[6:], "see the list of its alarms")
-        raise PositionLost(f"The board stopped with {reply[:30]!a}: {cause}. It has lost its position.")
+        cause = f": {_ALARMS[reply[6:]]}" if reply[6:] in _ALARMS else ""
+        raise PositionLost(f"The board stopped with {reply[:30]!a}{cause}. It has lost its position.")

@@ -167,7 +167,6 @@ class GrblEmulator:
         if not core.dialect.arcs and re.search(r"G0*[23](?![\d.])", line):
             raise Refusal(20)
         power, dwell_s, moves, commands = state.execute(line)
-        state.tool *= core.build.keeps_tool or "T" in line
         live = core.mode != "Check"
         if power is not None and live:
             if not (core.settings[grbl_board.LASER_MODE] and moves):

@@ -16,7 +16,6 @@ class Build:
     old_words: bool = False  # Errors, alarms and reports as in GRBL 0.9, and no real-time bytes above 127.
     servo_levels: int = 0  # Of an output that is a servo's pulse, which goes on through a reset.
     sticky_errors: bool = False
-    keeps_tool: bool = False  # GRBL itself forgets a T word at the next line.
     report_s: float = 0.0  # Between the reports that it sends unasked while it moves.
     version: str = ""  # The reply to `v`.
     starts_locked: bool = True  # If homing is on.
@@ -40,7 +39,6 @@ BUILDS: dict[Variant, Build] = {
         line_characters=255,
         restarts_on_open=False,
         sticky_errors=True,
-        keeps_tool=True,
     ),
     "fluidnc": Build(
         "Grbl 3.9 [FluidNC v3.9.1 (wifi) '$' for help]",
@@ -48,7 +46,6 @@ BUILDS: dict[Variant, Build] = {
         receive_bytes=256,
         line_characters=255,
         listed=frozenset([10, 13, 20, 21, 22, 23, 30, 32, *_AXES]),
-        keeps_tool=True,
         report_s=0.25,
     ),
     "drawcore": Build(

@@ -94,4 +94,4 @@ def list_offsets(state: Interpreter, settings: Settings) -> list[str]:
 
 def list_modes(state: Interpreter, settings: Settings) -> list[str]:
     modes = "G{motion:g} G{system:g} G17 G{units:g} G{distance:g} G94 M{spindle:g} M{coolant:g}".format_map(state.modes)
-    return [f"[GC:{modes} T{state.tool:.0f} F{rate(state.feed_mm_min, settings)} S{state.speed:.0f}]"]
+    return [f"[GC:{modes} T0 F{rate(state.feed_mm_min, settings)} S{state.speed:.0f}]"]
