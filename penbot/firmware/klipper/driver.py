@@ -4,12 +4,12 @@ from collections import deque
 from collections.abc import Callable
 
 from penbot.errors import MachineFault
-from penbot.firmware.dialogue import Dialogue, Fix, PositionLost
+from penbot.firmware.dialogue import Dialogue, PositionLost
 from penbot.firmware.gcode.words import number
 from penbot.firmware.klipper.dialect import dialect_of
 from penbot.firmware.klipper.link import KlipperLink
 from penbot.firmware.printer.dialect import FINISH
-from penbot.firmware.printer.driver import PrinterDriver
+from penbot.firmware.printer.driver import Count, PrinterDriver
 from penbot.firmware.printer.guard import Rehearsal
 from penbot.firmware.printer.link import SILENCE_S, Batch, stopped_answering
 from penbot.firmware.program import Program
@@ -65,11 +65,11 @@ class KlipperDriver(PrinterDriver):
                 return "out of range" in said
         raise stopped_answering()
 
-    def _fix(self, board_mm: complex, z_mm: float) -> Dialogue[Fix]:
+    def _count(self, board_mm: complex) -> Dialogue[Count]:
         kept = self._link.ready and (yield from self._is_homed("X")) and (yield from self._is_homed("Y"))
         if not kept:
             self._located_at = None
-        return Fix(board_mm, z_mm if isinstance(self._profile.pen, ZPen) else None, "kept" if kept else "lost")
+        return "kept" if kept else "lost"
 
     def _unlock(self) -> Dialogue[None]:
         yield from self._restart()

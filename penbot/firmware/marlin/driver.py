@@ -8,18 +8,17 @@ from contextlib import suppress
 import numpy as np
 
 from penbot.errors import MachineFault
-from penbot.firmware.dialogue import Dialogue, Fix
+from penbot.firmware.dialogue import Dialogue
 from penbot.firmware.gcode.bounds import first_beyond
 from penbot.firmware.marlin.dialect import dialect_of, steps_between
 from penbot.firmware.marlin.link import MarlinLink
 from penbot.firmware.printer.dialect import FINISH
-from penbot.firmware.printer.driver import DECIMAL, PrinterDriver
+from penbot.firmware.printer.driver import DECIMAL, Count, PrinterDriver
 from penbot.firmware.printer.guard import Rehearsal
 from penbot.firmware.printer.link import SILENCE_S, Batch, LineRefused
 from penbot.firmware.program import Program
 from penbot.machine.geometry import Polargraph
 from penbot.machine.marlin import Marlin
-from penbot.machine.pens import ZPen
 from penbot.machine.profile import Profile
 
 _BOOT_S = 2 * SILENCE_S  # A display's splash screen takes seconds.
@@ -34,7 +33,6 @@ class MarlinDriver(PrinterDriver):
         self._marlin = profile.firmware_as(Marlin)
         super().__init__(dialect_of(profile), MarlinLink(self._marlin.baud))
         self._blocks = self._marlin.planner_blocks - 1
-        self._jolted = False
         self._fenced = True
 
     def admit(self, program: Program) -> Dialogue[None]:
@@ -52,7 +50,6 @@ class MarlinDriver(PrinterDriver):
 
     def home(self) -> Dialogue[None]:
         yield from super().home()
-        self._jolted = False
         if not self._fenced:
             yield from self._query("M211 S1", "ok")
 
@@ -86,21 +83,18 @@ class MarlinDriver(PrinterDriver):
             return (yield from self._link.ask(line, pattern))
         return []
 
-    def _fix(self, board_mm: complex, z_mm: float) -> Dialogue[Fix]:
+    def _count(self, board_mm: complex) -> Dialogue[Count]:
         yield from ()
-        level = z_mm if isinstance(self._profile.pen, ZPen) else None
-        if self._located:
-            return Fix(board_mm, level, "kept")
-        if self._jolted or self._link.restarts:
-            return Fix(board_mm, level, "lost")
+        if self._located or self._link.restarts:
+            return "kept" if self._located else "lost"
         # A board starts out believing that it is at home.
-        return Fix(board_mm, level, "unsure" if abs(board_mm - self._dialect.home_mm) < 0.02 else "kept")
+        return "unsure" if abs(board_mm - self._dialect.home_mm) < 0.02 else "kept"
 
     def _unlock(self) -> Dialogue[None]:
         yield from self._link.command([_HOLD_MOTORS])
 
     def _declare(self, board_mm: complex) -> Dialogue[None]:
-        self._jolted = self._fenced = False
+        self._fenced = False
         yield from self._query("M211 S0", "ok")  # G92 leaves the software endstops where they were.
 
     def _follow(self, batch: Batch, rehearsal: Rehearsal) -> Callable[[], None]:
@@ -136,7 +130,7 @@ class MarlinDriver(PrinterDriver):
             while True:
                 cuts = self._profile.homes and not cut and link.now_s > due_s
                 if cuts:
-                    cut, self._jolted, self._located_at = True, True, None
+                    cut = self._jolted = True
                 outgoing = finishing.send((yield outgoing + b"M410\n" * cuts))
         if cut:
             yield from link.settle(SILENCE_S)

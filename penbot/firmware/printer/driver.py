@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from typing import Literal
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from penbot.firmware.printer.link import SILENCE_S, Batch, LineRefused, Link
 from penbot.firmware.program import Program
 from penbot.machine.pens import SwitchedPen, ZPen
 
+Count = Literal["kept", "lost", "unsure"]
 DECIMAL = r"-?\d+\.\d+"
 _HOMING_S = 120.0
 _QUEUED_LINES = 32  # As many as may have to run before a line is answered.
@@ -27,6 +29,7 @@ class PrinterDriver(ABC):
     def __init__(self, dialect: Dialect, link: Link) -> None:
         self._dialect, self._profile, self._link = dialect, dialect.profile, link
         self._located_at: int | None = None  # The link's count of restarts, when the position was last set.
+        self._jolted = False  # An abrupt stop may have lost steps, so the next program homes again.
         self._lifted_at = 0  # The same, when the pen's height was last known.
         self._advance = Advance(0)
         self._run_at = 0
@@ -38,8 +41,8 @@ class PrinterDriver(ABC):
         """Get in step with the board, and refuse one that is not what the profile says."""
 
     @abstractmethod
-    def _fix(self, board_mm: complex, z_mm: float) -> Dialogue[Fix]:
-        """The position that the board reports, with the evidence for it."""
+    def _count(self, board_mm: complex) -> Dialogue[Count]:
+        """The evidence for the X and Y that the board reports."""
 
     @abstractmethod
     def _unlock(self) -> Dialogue[None]:
@@ -68,7 +71,7 @@ class PrinterDriver(ABC):
         self._advance, self._run_at = advance, link.restarts
         if advance.sent == 0:
             yield from self._unlock()
-            if self._profile.homes and not self._located:
+            if self._profile.homes and (self._jolted or not self._located):
                 yield from self.home()
             self._run_at = link.restarts
         elif (yield from self.locate()).count == "lost":
@@ -98,7 +101,13 @@ class PrinterDriver(ABC):
         yield from self.lift(None if link.restarts == self._lifted_at else self._profile.pen.levels[1])
 
     def locate(self) -> Dialogue[Fix]:
-        return (yield from self._fix(*(yield from self._position())))
+        board_mm, z_mm = yield from self._position()
+        count, pen = (yield from self._count(board_mm)), self._profile.pen
+        if not isinstance(pen, ZPen):
+            return Fix(board_mm, None, count)
+        # penbot leaves Z no higher than this. Another program counts it from the bed, not from the pen's tip.
+        foreign = count == "kept" and not self._located and z_mm > pen.up_mm + 0.01
+        return Fix(board_mm, z_mm, "unsure" if foreign else count)
 
     def lift(self, level_now: float | None) -> Dialogue[None]:
         yield from self._unlock()
@@ -117,8 +126,9 @@ class PrinterDriver(ABC):
 
     def home(self) -> Dialogue[None]:
         yield from self.lift(None)
-        self._located_at = None
+        self._located_at, self._jolted = None, False
         yield from self._link.command([HOME, FINISH], _HOMING_S)
+        yield from self.lift(None)  # Homing may have raised Z further.
         self._located_at = self._link.restarts
 
     def set_position(self, board_mm: complex) -> Dialogue[None]:
