@@ -11,7 +11,7 @@ from penbot.cli.terminal import open_terminal
 
 def resume(
     *,
-    number: Annotated[int | None, Argument(metavar="[N]", help="Which job, if several are unfinished.")] = None,
+    number: Annotated[int | None, Argument(metavar="N", help="Which job, if several are unfinished.")] = None,
     port: Annotated[str | None, Option("--port", metavar="PORT", help="Unless given, the job's own port.")] = None,
     listing: Annotated[bool, Option("--list", help="List the unfinished jobs, and move nothing.")] = False,
     discard: Annotated[list[int] | None, Option(metavar="N", help="Give up that job for good. Repeatable.")] = None,

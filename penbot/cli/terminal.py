@@ -114,8 +114,9 @@ class Terminal:
     def choose(self, question: str, answers: Mapping[str, str]) -> str:
         listed = [f"  {key}: {meaning}".replace("\n", "\n       ") for key, meaning in answers.items() if meaning]
         prompt = "\n".join([question, *listed])
+        choices = " or ".join(", ".join(answers).rsplit(", ", 1))
         while True:
-            typed = self._line(f"{prompt}{chr(10) if listed else ' '}Type {' or '.join(answers)}.").strip().lower()
+            typed = self._line(f"{prompt}{chr(10) if listed else ' '}Type {choices}.").strip().lower()
             fitting = [key for key in answers if key == typed] or [key for key in answers if key.startswith(typed)]
             if typed and len(fitting) == 1 and (fitting[0] == typed or not typed.isdigit()):
                 return fitting[0]

@@ -102,11 +102,8 @@ def _find_heights(tracker: Tracker, operator: Operator) -> Mapping[str, Value]:
     def find(goal: str, level: float) -> float:
         while (key := operator.key(f"{goal}, then Enter (u, d: a step; U, D: {_COARSE}). Now {level:g}")) != "enter":
             wanted = round(level + steps.get(key, 0), 3)
-            try:  # The profile's own rules say which levels this pen can have.
-                adjusted(profile, {down_key: wanted, up_key: max(up, down, key=lambda end: abs(end - wanted))})
-            except BadInput:
-                continue
-            go(level := wanted)
+            if wanted != level and _can_reach(profile, wanted):
+                go(level := wanted)
         return level
 
     clear = up
@@ -116,7 +113,20 @@ def _find_heights(tracker: Tracker, operator: Operator) -> Mapping[str, Value]:
     finally:
         with suppress(PenbotError):
             go(clear)
+    if touching == clear:
+        raise BadInput("The pen can't be both clear and marking at one height. Calibrate again, and lower it between.")
     return {up_key: clear, down_key: touching}
+
+
+def _can_reach(profile: Profile, level: float) -> bool:
+    if isinstance(profile.pen, ZPen):
+        return profile.pen.min_mm <= level <= profile.pen.max_mm
+    other = max(profile.pen.levels, key=lambda end: abs(end - level))
+    try:  # Each firmware has its own range of servo levels.
+        adjusted(profile, dict(zip(height_keys(profile), (other, level), strict=True)))
+    except BadInput:
+        return False
+    return True
 
 
 def _draw_f(tracker: Tracker, operator: Operator) -> None:

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from penbot.errors import BadInput, PenbotError
+from penbot.errors import BadInput, MachineFault, PenbotError
 from penbot.firmware.dialogue import Dialogue
 from penbot.job.ports import Answers, Port, PortLike
 from penbot.machine.calibration import load_machine, states_heights, store
 from penbot.run.operator import Operator
 from penbot.run.position import Carriage, Tracker, require_reach
+
+_SHORT_MM = 0.2  # Some firmware holds back a tiny move, and adds it to the next.
 
 
 class Jogger:
@@ -25,7 +27,9 @@ class Jogger:
     def move_to(self, x_mm: float, y_mm: float) -> None:
         """The pen stays as it is, so a lowered one draws."""
         require_reach((x_mm, y_mm), self.profile)
-        self._do(self._driver.travel(self.profile.board_point((x_mm, y_mm))))
+        self._do(self._driver.travel(board_mm := self.profile.board_point((x_mm, y_mm))))
+        if abs(self._tracker.fix.board_mm - board_mm) > self.profile.ink_tolerance_mm() + _SHORT_MM:
+            raise MachineFault(f"The machine did not go to X{x_mm:g} Y{y_mm:g}. Check the travel in its profile.")
         self.position_mm = x_mm, y_mm
 
     def move_by(self, x_mm: float, y_mm: float) -> None:

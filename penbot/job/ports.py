@@ -116,11 +116,15 @@ class Port:
                 if header and header.machine == profile.name and _unplugged(header.port_key):
                     other = Memory(header.port_key).read()
                     record = _later(record, other and Record(time_s=other.time_s))
+        presume = answers.yes or (self.harmless and not on_path)
         if on_path:
             record = record or Record()
-        elif carriage is None and self.harmless and not profile.homes:
-            carriage = "board" if record is None else "stayed" if record.state == "resting" else None
-        tracker.establish(record, carriage=carriage, operator=answers.operator, presume=answers.yes, on_path=on_path)
+        elif carriage is None and self.harmless:
+            if record and record.state == "resting":
+                carriage = "board" if tracker.fix.count == "kept" else "stayed"
+            elif not record and (tracker.fix.count == "kept" or not profile.homes):
+                carriage = "board"
+        tracker.establish(record, carriage=carriage, operator=answers.operator, presume=presume, on_path=on_path)
 
 
 def _greet(session: Session, memory: Memory) -> Tracker:

@@ -10,6 +10,7 @@ import numpy as np
 
 from penbot.errors import BadInput, MachineFault
 from penbot.files import write_all
+from penbot.firmware.dialogue import PositionLost
 from penbot.ink.ink_files import format_ink, read_ink
 from penbot.ink.labelled import LabelledInk, join
 from penbot.ink.trace import Trace
@@ -70,7 +71,9 @@ class Runner:
             several = sum(not one.running for one in unfinished())
             advice = f"To go on, run penbot resume{f' {journal.number}' * bool(several)}."
             if isinstance(cause, MachineFault):
-                raise type(cause)(f"{cause} {advice}") from cause
+                raise (PositionLost if isinstance(cause, PositionLost) else MachineFault)(
+                    f"{cause} {advice}"
+                ) from cause
             cause.add_note(advice)
             raise
         else:

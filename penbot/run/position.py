@@ -11,6 +11,7 @@ from typing import Literal
 
 from penbot.errors import BadInput, PenbotError
 from penbot.firmware.dialogue import Fix, PositionLost
+from penbot.machine.grbl import Grbl
 from penbot.machine.pens import ZPen
 from penbot.machine.profile import Profile
 from penbot.run.operator import Operator
@@ -29,7 +30,11 @@ class Tracker:
     def __init__(self, session: Session, memory: Memory) -> None:
         self.session, self.memory = session, memory
         self.fix = session.talk(session.driver.locate())  # As of the last time that the machine was at rest.
-        self._z = isinstance(session.profile.pen, ZPen)
+        profile = session.profile
+        self._z = isinstance(profile.pen, ZPen)
+        homes_z = profile.homes and isinstance(profile.firmware, Grbl) and profile.firmware.homes_z
+        # Neither a restart nor homing brings this pen to a known height.
+        self._height_by_hand = self._z and profile.pen.on_reset == "stays" and not homes_z
 
     @contextmanager
     def moving(self) -> Iterator[None]:
@@ -74,10 +79,11 @@ class Tracker:
 
         `on_path` is given for a job that has begun, and tells whether the job could have left the pen at a place.
         With `presume`, a carriage that penbot left at zero, or has never moved, is taken to be at zero.
+        On a machine that homes, only the height of its pen can be in question.
         """
-        session, driver = self.session, self.session.driver
+        session, driver, profile = self.session, self.session.driver, self.session.profile
         if isinstance(carriage, tuple):
-            require_reach(carriage, session.profile)
+            require_reach(carriage, profile)
         resting = record if record and record.state == "resting" else None
         # A board that was pushed by hand looks no different, so the user's word comes first.
         if carriage == "board" or (carriage in (None, "stayed") and self._believable(record, on_path)):
@@ -86,43 +92,46 @@ class Tracker:
                 if self.fix.count == "lost":
                     session.talk(driver.set_position(self.fix.board_mm))
             return
-        level = level_after_reset(session.profile, resting.level if resting else None)
-        if session.profile.homes:
-            with self.finding():
-                session.talk(driver.lift(level))
-                session.talk(driver.home())
-            return
+        by_hand, counting = self._height_by_hand, self._counting(record)
+        if by_hand and profile.homes and counting and not self._as_left(record):
+            resting, counting = None, False  # A printer that has printed since counts Z from its bed.
+        level = None if counting else level_after_reset(profile, resting.level if resting else None)
+        if not profile.homes or (by_hand and not counting):
+            at_zero = resting and max(abs(complex(*resting.board_mm)), abs(self.fix.board_mm)) < _SAME_MM
+            if carriage is None and resting and (at_zero or profile.homes) and (presume or not by_hand):
+                carriage = "stayed"
+            elif carriage is None and presume and not record:
+                carriage = "zero"
+            answers = self._answers(resting, by_hand)
+            if carriage is None and operator:
+                carriage = self._ask(operator, answers, resting, level)
+                level = None
+            elif carriage is None or (carriage == "stayed" and not resting):
+                choices = "; or ".join(f"--carriage {key} if {meaning}" for key, meaning in answers.items())
+                raise BadInput(f"The position of {profile.name} is not known. Add {choices}.")
 
-        by_hand = self._z and session.profile.pen.on_reset == "stays"  # Its height, too, is only ever set by hand.
-        parked = resting and max(abs(complex(*resting.board_mm)), abs(self.fix.board_mm)) < _SAME_MM
-        if carriage is None and parked and (presume or not by_hand):
-            carriage = "stayed"
-        elif carriage is None and presume and not record:
-            carriage = "zero"
-        answers = self._answers(resting, by_hand)
-        if (carriage is None and operator is None) or (carriage == "stayed" and not resting):
-            choices = "; or ".join(f"--carriage {key} if {meaning}" for key, meaning in answers.items())
-            raise BadInput(f"The position of {session.profile.name} is not known. Add {choices}.")
-        if carriage is None and operator:
-            self.lose()
-            with session.guarded():  # So that the carriage can be pushed without drawing.
-                session.talk(driver.lift(level))
-            level = session.profile.pen.levels[0] if self._z else None
-            if resting:
-                self.memory.write(resting.model_copy(update={"level": level}))
-            question = "The board can't tell where the carriage is. Which is true?"
-            carriage = "stayed" if operator.choose(question, answers) == "stayed" else "zero"
-
-        board_mm = 0j
-        if isinstance(carriage, tuple):
-            board_mm = session.profile.board_point(carriage)
+        board_mm = profile.board_point(carriage) if isinstance(carriage, tuple) else 0j
         if resting and carriage == "stayed":
             board_mm = complex(*resting.board_mm)
-        elif by_hand:
-            level = session.profile.pen.levels[1]
+        elif by_hand and carriage not in (None, "stayed"):
+            level = profile.pen.levels[1]
         with self.finding():
             session.talk(driver.lift(level))
-            session.talk(driver.set_position(board_mm))
+            session.talk(driver.home() if profile.homes else driver.set_position(board_mm))
+
+    def _ask(
+        self, operator: Operator, answers: dict[str, str], resting: Record | None, level: float | None
+    ) -> Carriage:
+        """The pen is lifted first, so that the carriage can be pushed without drawing."""
+        self.lose()
+        with self.session.guarded():
+            self.session.talk(self.session.driver.lift(level))
+        if resting:
+            self.memory.write(resting.model_copy(update={"level": self.session.profile.pen.levels[0]}))
+        question = "The board can't tell where the pen is. Which is true?"
+        if (answer := operator.choose(question, answers | {"quit": "you want to stop for now"})) == "quit":
+            raise KeyboardInterrupt
+        return "stayed" if answer == "stayed" else "zero"
 
     @contextmanager
     def finding(self) -> Iterator[None]:
@@ -133,21 +142,31 @@ class Tracker:
             self._locate()
         self._rest()
 
+    def _counting(self, record: Record | None) -> bool:
+        """Whether nothing suggests a restart or an alarm."""
+        return not (self.fix.count == "lost" or self._may_have_restarted() or (record and record.state == "lost"))
+
     def _believable(self, record: Record | None, on_path: Callable[[complex], bool] | None) -> bool:
-        if self.fix.count == "lost" or self._may_have_restarted() or (record and record.state == "lost"):
+        if not self._counting(record):
             return False
-        as_left = record is not None and record.state == "resting" and self._at(complex(*record.board_mm), record.level)
+        as_left, homes = self._as_left(record), self.session.profile.homes
         if on_path:
             return as_left if record and record.state == "resting" else on_path(self.fix.board_mm)
         # A new job may follow another program, which has moved the carriage or set its own zero.
-        counting = as_left or abs(self.fix.board_mm) >= _SAME_MM
-        return self.fix.count == "kept" or (counting and not self.session.profile.homes)
+        if homes:
+            return self.fix.count == "kept" and (as_left or not self._height_by_hand)
+        return self.fix.count == "kept" or as_left or abs(self.fix.board_mm) >= _SAME_MM
+
+    def _as_left(self, record: Record | None) -> bool:
+        return record is not None and record.state == "resting" and self._at(complex(*record.board_mm), record.level)
 
     def _answers(self, resting: Record | None, by_hand: bool) -> dict[str, str]:
         profile, answers = self.session.profile, {}
         if resting:
             x_mm, y_mm = profile.machine_point(complex(*resting.board_mm))
             answers["stayed"] = f"it has stayed where penbot left it, at X{x_mm:.1f} Y{y_mm:.1f}"
+        if profile.homes:
+            return answers | {"zero": "you have set the pen touching the paper, away from any writing"}
         x_mm, y_mm = profile.zero_mm
         touching = " with the pen touching the paper" * by_hand
         return answers | {"zero": f"you have put it at its zero (X{x_mm:g} Y{y_mm:g} of the travel){touching}"}

@@ -77,16 +77,16 @@ def test_jogging_draws_where_it_says_and_its_origin_places_later_jobs(machine, h
     bench = person(penbot.load_profile(machine))
     with penbot.jog(bench, machine=machine) as jogger:
         jogger.home()
-        jogger.move_to(20, 60)
+        jogger.move_to(120, 90)
         jogger.lower()
         jogger.move_by(10, 0)
         jogger.lift()
         with pytest.raises(penbot.BadInput, match="beyond"):
-            jogger.move_by(-31, 0)
+            jogger.move_by(-131, 0)
         jogger.set_origin()
     (line_mm,) = bench.paper().strokes()
-    assert np.abs(line_mm[[0, -1]] - [20 + 60j, 30 + 60j]).max() < bench.profile.ink_tolerance_mm()
-    assert hi(machine).profile.origin_mm == (30, 60)
+    assert np.abs(line_mm[[0, -1]] - [120 + 90j, 130 + 90j]).max() < bench.profile.ink_tolerance_mm()
+    assert hi(machine).profile.origin_mm == (130, 90)
 
 
 def test_a_job_after_a_jog_and_a_restart_does_not_take_the_new_zero(hi, person, cable):
@@ -99,6 +99,17 @@ def test_a_job_after_a_jog_and_a_restart_does_not_take_the_new_zero(hi, person, 
         penbot.send(job, cable(bench), yes=True)
     penbot.send(job, cable(bench), carriage="stayed")
     assert near_job(bench, job)
+
+
+def test_a_printer_that_has_printed_since_is_not_believed_about_the_paper(hi, person, cable):
+    job = hi("ender3")
+    bench = person(job.profile)
+    penbot.send(job, cable(bench), yes=True)
+    penbot.send(job, cable(bench))
+    bench.write(b"G92 Z8\nG0 X50 Y50\n")
+    bench.wait(10)
+    with pytest.raises(penbot.BadInput, match="touching the paper"):
+        penbot.send(job, cable(bench), yes=True)
 
 
 def test_an_exception_in_a_jog_lifts_the_pen(person):
@@ -157,7 +168,7 @@ def test_an_edit_to_an_own_profile_outranks_what_was_stored(tmp_path):
 
 @pytest.mark.parametrize("machine", MACHINES)
 def test_every_machine_can_be_calibrated(machine, person):
-    bench = person(penbot.load_profile(machine), says=["yes", "1"], keys=["enter", "d", "d", "d", "d", "D", "enter"])
+    bench = person(penbot.load_profile(machine), says=["yes", "1"], keys=["enter", "d", "d", "D", "enter"])
     found = penbot.calibrate(bench, machine=machine, operator=bench, axes=False)
     assert found.pen.levels[0] == bench.profile.pen.levels[0]
     assert 0 < bench.profile.pen_depth(found.pen.levels[1]) <= 1
