@@ -67,8 +67,8 @@ class KlipperDriver(PrinterDriver):
 
     def _count(self, board_mm: complex) -> Dialogue[Count]:
         kept = self._link.ready and (yield from self._is_homed("X")) and (yield from self._is_homed("Y"))
-        if not kept:
-            self._located_at = None
+        if self._located and not kept:
+            self._link.restarts += 1  # It restarted or released its motors, and nobody heard.
         return "kept" if kept else "lost"
 
     def _unlock(self) -> Dialogue[None]:
@@ -110,9 +110,11 @@ class KlipperDriver(PrinterDriver):
         dwells: deque[tuple[float, int]] = deque()
 
         def follow() -> None:
-            if batch.lines[advance.accepted - 1].startswith((FINISH, "G4")):
+            line = batch.lines[advance.accepted - 1]
+            if line.startswith((FINISH, "G4")):
                 dwells.append((link.now_s + _DOUBT_S, advance.accepted))
-            while dwells and dwells[0][0] <= link.asked_s:
+            # Only a move shows that the printer is still homed, and so has not restarted since.
+            while line.startswith(("G0", "G1")) and dwells and dwells[0][0] <= link.asked_s:
                 _, advance.executed = dwells.popleft()
 
         return follow
@@ -123,4 +125,4 @@ class KlipperDriver(PrinterDriver):
             # It may have been an emergency stop, after which nothing should move until someone asks.
             raise PositionLost("Klipper has shut down. Mend the cause, then resume.")
         yield from self._link.command([FINISH], patience_s)
-        return True
+        return (yield from self._count(0j)) == "kept"

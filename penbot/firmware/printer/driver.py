@@ -74,8 +74,8 @@ class PrinterDriver(ABC):
             if self._profile.homes and (self._jolted or not self._located):
                 yield from self.home()
             self._run_at = link.restarts
-        elif (yield from self.locate()).count == "lost":
-            raise PositionLost("The printer lost its position during the pause. Resume the job, to home it again.")
+        else:
+            yield from self._need_position("during the pause")
         # These serve a file that runs with no driver. Here the position is known already.
         opening, skipped = len(self._dialect.opening()), {*self._dialect.pen_on_paper(), HOME}
         lines = [MODES[-1] if line in skipped else line for line in program.lines[:opening]]
@@ -90,6 +90,7 @@ class PrinterDriver(ABC):
                 "Check that it is the machine named, and that the profile's travel is the printer's."
             ) from refused
         yield from link.command([FINISH], self._patience_s(advance.accepted))
+        yield from self._need_position("before the job's end")
         advance.executed = advance.accepted
 
     def stop(self) -> Dialogue[None]:
@@ -139,6 +140,10 @@ class PrinterDriver(ABC):
     @property
     def _located(self) -> bool:
         return self._located_at == self._link.restarts
+
+    def _need_position(self, when: str) -> Dialogue[None]:
+        if self._located_at is not None and (yield from self._count(0j)) == "lost":
+            raise PositionLost(f"The printer lost its position {when}. Resume the job, to find it again.")
 
     def _position(self) -> Dialogue[tuple[complex, float]]:
         found = yield from self._link.ask("M114", rf"(?m)^X:{DECIMAL} ?Y:{DECIMAL}(?: ?Z:{DECIMAL})?")

@@ -101,7 +101,7 @@ def duration_s(dialect: Dialect, moves: Moves, lines: Sequence[str]) -> float:
     dwell_s += dialect.lone_move_s * np.isin(np.bincount(np.cumsum(moves.from_rest)[moving]), (1, 2)).sum()
     turn = np.abs(np.angle(along_mm * np.append(0, along_mm[:-1]).conj()))
     bend_mm_min = 60 * bend_mm_s(np.abs(along_mm) + 1e-6, turn, dialect.profile.x.acceleration_mm_s2)
-    moves = replace(moves, feed_mm_min=np.minimum(moves.feed_mm_min, bend_mm_min), dwell_s=dwell_s)
+    moves = replace(moves, feed_mm_min=np.minimum(moves.feed_mm_min, bend_mm_min), dwell_s=float(dwell_s))
     return predict_duration_s(dialect.planner, moves, dialect.profile, lines)
 
 
