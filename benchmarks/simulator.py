@@ -19,7 +19,9 @@ from tests.motion.shapes import gap_mm
 
 def measure(text: str, name: str) -> str:
     job = penbot.write(text, seed=1, machine=name, page=penbot.PageSetup(paper="a5", size_mm=1.7))
-    motion, profile = job.require_motion(), job.profile
+    motion, profile = job.motion, job.profile
+    if motion is None:
+        return f"| `{name}` | The page doesn't fit | | | | | |"
 
     def run() -> tuple[SimulatedMachine, float]:
         machine = SimulatedMachine(profile, load_rig())

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -13,6 +16,15 @@ if TYPE_CHECKING:
     from penbot import Capture, Findings, Job
 
 
+@contextmanager
+def _apart_from_the_user() -> Iterator[None]:
+    """A test neither reads the user's calibrations nor leaves journals among their unfinished jobs."""
+    with TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        for name in ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "WIN_PD_OVERRIDE_APPDATA", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
+            patch.setenv(name, folder)
+        yield
+
+
 class SimulatedPlotter:
     """A machine with a rig, in virtual time. Each job gets fresh paper, and the latest is the one that is checked."""
 
@@ -21,12 +33,14 @@ class SimulatedPlotter:
         self._job: Job | None = None
         self._capture: Capture | None = None
 
+    @_apart_from_the_user()
     def write(self, text: str, *, seed: int = 1, **options: Any) -> Job:
         """Write as `penbot.write` would, but with a fixed seed, and run the job."""
         job = penbot.write(text, seed=seed, machine=self.machine, **options)
         self.send(job)
         return job
 
+    @_apart_from_the_user()
     def send(self, work: Job | str | Path, **options: Any) -> None:
         """Run a job, or a program's file. The options say where a file's sheet lies."""
         self._job = self._capture = None

@@ -34,6 +34,12 @@ def test_spoiled_ink_fails_the_test_with_its_faults():
         plotter.assert_written()
 
 
+def test_a_broken_job_is_not_left_among_the_users_own():
+    with pytest.raises(penbot.MachineFault):
+        SimulatedPlotter(rig="reset").write("Hello")
+    assert not penbot.unfinished_jobs()
+
+
 def test_a_file_is_checked_against_a_text(tmp_path):
     penbot.save(penbot.write("Hi", seed=1, machine="hp7475a", rotate_deg=90), tmp_path / "hi.hpgl")
     plotter = SimulatedPlotter("hp7475a")
