@@ -97,6 +97,10 @@ class Bench(SimulatedMachine):
         ]
         return max(nearest_mm + ends_mm, default=0)
 
-    def shows_the_drawing(self, shift_mm=0):
+    def gap_mm(self, shift_mm=0):
+        """Between the drawing and the last strokes on the paper."""
         last = self.paper().strokes()[-self.meant.stroke_count :]
-        return gap_mm([stroke - shift_mm for stroke in last], self.meant.strokes()) < 0.04
+        return gap_mm([stroke - shift_mm for stroke in last], self.meant.strokes())
+
+    def shows_the_drawing(self, shift_mm=0):
+        return self.gap_mm(shift_mm) < 0.04

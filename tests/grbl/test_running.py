@@ -68,6 +68,15 @@ def test_a_line_that_is_garbled_into_a_valid_one_is_caught_by_the_reported_posit
     assert bench.stray_mm < 0.04
 
 
+def test_a_garbled_servo_level_does_not_cost_a_stroke_unnoticed():
+    bench = Bench("grbl-servo")
+    bench.tamper = lambda data: data.replace(b"M3S500", b"M3S100")
+    bench.connect()
+    with pytest.raises(MachineFault, match="S100 where the pen should be down"):
+        bench.run_until(lambda: False)
+    assert bench.program.stroke[bench.advance.executed] == 0
+
+
 @every_machine
 @pytest.mark.parametrize("cause", ["limit switch", "reset", "power cut"])
 def test_an_alarm_or_a_restart_ends_the_job_with_the_pen_up(name, cause):

@@ -35,7 +35,7 @@ def mark_strokes(states: Iterable[Modal], profile: Profile) -> Ints:
     `up_mm`, so a Z pen counts as down only when it is all but on the paper.
     """
     rows = np.fromiter(((state.board_mm, state.level) for state in states), np.dtype((np.complex128, 2)))
-    depth = np.maximum(profile.pen_depth(rows[:, 1].real), 0)
+    depth = np.maximum(profile.pen_depth(rows[:, 1].real.astype(np.float64)), 0)
     moves, sinks = np.diff(rows[:, 0], prepend=0) != 0, np.diff(depth, prepend=depth[:1]) > 0
     low = depth > (0.9 if isinstance(profile.pen, ZPen) else 0.5)
     active = np.flatnonzero(moves | sinks)

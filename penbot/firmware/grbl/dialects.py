@@ -15,6 +15,7 @@ class Dialect:
     speed: float = 1.0  # Of its processor, as a multiple of an ATmega328P's.
     feed_along_motors: bool = True  # On CoreXY, F is the speed in motor space, so the pen goes at F/√2.
     tells_corexy: bool = True
+    tells_power: bool = False  # Its reports are known to give the S word that is in force.
     arcs: bool = True
     has_settings: bool = True  # `$$` lists the whole set-up, and homing puts the travel below machine zero.
     keeps_g92: bool = False  # Through resets and power cuts.
@@ -28,7 +29,7 @@ DIALECTS: dict[Variant, Dialect] = {
     ),
     "grblhal": Dialect("grblHAL", r"\[FIRMWARE:grblHAL", 100, speed=10, feed_along_motors=False, keeps_g92=True),
     "0.9-servo": Dialect("GRBL 0.9", r"\[0\.9", 17, tells_corexy=False),
-    "1.1": Dialect("GRBL 1.1", r"\[VER:1\.1", 15),
+    "1.1": Dialect("GRBL 1.1", r"\[VER:1\.1", 15, tells_power=True),
 }
 
 

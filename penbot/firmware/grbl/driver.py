@@ -151,6 +151,14 @@ class GrblDriver(Connection):
                 f"The board reports X{x_mm:g} Y{y_mm:g}, which is off the drawing: a line was probably garbled. "
                 "Check the cable for noise."
             )
+        moving = status.state == "Run" and moves[0] >= 0
+        if moving and status.power is not None and self._dialect.tells_power and self._profile.pen.kind != "z":
+            down = self._profile.pen_depth(status.power) > 0.5
+            if down not in rehearsal.course.inked[moves]:
+                raise MachineFault(
+                    f"The board reports S{status.power:g} where the pen should be {'up' if down else 'down'}: "
+                    "a line was probably garbled. Check the cable for noise."
+                )
         self._since = advance.executed  # One report behind, since FluidNC's may be overtaken by an `ok`.
         if moves[0] >= 0:
             advance.executed = max(advance.executed, min(int(rehearsal.course.line[moves[0]]), advance.accepted))

@@ -20,6 +20,7 @@ _LONGEST_QUEUE_S = 120.0
 _STATES = "Idle|Run|Hold|Jog|Alarm|Door|Check|Home|Sleep|Tool"
 _STATUS = re.compile(rf"<((?:{_STATES})(?::\d+)?)[|,]([MW])Pos:{VECTOR}(?:[|,][^<>]*)?>")
 _OFFSET = re.compile(rf"(WCO|,WPos):{VECTOR}")
+_POWER = re.compile(r"\|FS:[\d.]+,(\d+)")
 _ERROR = re.compile(r"error:(?:(?: Invalid gcode ID:)?(\d{1,3})| ?([ -~]{1,60}))")
 _DWELL = re.compile(r"G0*4(?![\d.]).*?P\+?(\d*\.?\d+)|P\+?(\d*\.?\d+).*G0*4(?![\d.])")
 _BANNER = re.compile(r"Grbl(HAL)? \d")
@@ -38,6 +39,7 @@ class Status:
     position: Vector  # In the board's report units.
     is_machine_position: bool
     offset: Vector | None  # Of work zero, in the reports that have it.
+    power: float | None  # The spindle output, likewise.
 
 
 class Silent(MachineFault):
@@ -218,7 +220,8 @@ def _read_status(found: re.Match[str]) -> Status:
     if other := _OFFSET.search(found[0], found.end(5)):
         offset = float(other[2]), float(other[3]), float(other[4])
         offset = offset if other[1] == "WCO" else plus(position, offset, -1)
-    return Status(state, detail, position, found[2] == "M", offset)
+    power = float(shown[1]) if (shown := _POWER.search(found[0])) else None
+    return Status(state, detail, position, found[2] == "M", offset, power)
 
 
 def _raise_on_stall(status: Status, line: str, stalled_s: float, patience_s: float) -> None:
