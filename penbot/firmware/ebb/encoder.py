@@ -35,7 +35,7 @@ def encode(plan: Plan, profile: Profile) -> Program:
 def remainder(program: Program, profile: Profile, stroke: int) -> Program:
     """Moves are relative, so the way to the first stroke is made afresh."""
     course = rehearse(program, profile)
-    wanted = np.flatnonzero((program.stroke >= max(stroke, 0)) & course.pen_down)
+    wanted = np.flatnonzero((program.stroke >= stroke) & course.pen_down)
     if not len(wanted):
         return assemble([], [], profile)
     first = wanted[0]

@@ -22,7 +22,7 @@ from penbot.machine.profile import Profile
 
 BUSY, BUTTON, POWER_DIPPED = 0x0F, 0x20, 0x40  # In the answer to QG.
 LEAST_SUPPLY = 250  # From QC: about 7.4 V. The machines come with 9 V.
-_POLL_MS = 150
+_POLL_MS = 75
 
 
 class PowerLost(PositionLost):

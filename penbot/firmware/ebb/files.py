@@ -73,4 +73,4 @@ def _cut(ms: int, one: int, two: int) -> list[str]:
     if ms <= _PIECE_MS:
         return [f"SM,{ms},{one},{two}"]
     ends_ms = np.linspace(0, ms, -(-ms // _PIECE_MS) + 1).astype(np.int64)
-    return constant_speed_lines(np.diff(ends_ms), np.diff(ends_ms[:, None] * [one, two] // ms, axis=0))
+    return constant_speed_lines(np.diff(ends_ms), np.diff(np.outer(ends_ms, [one, two]) // ms, axis=0))

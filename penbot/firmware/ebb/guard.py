@@ -38,8 +38,9 @@ class Course:
 
 def vet(program: Program, profile: Profile) -> None:
     course = rehearse(program, profile)
-    if not course.moves_pen.any() or course.pen_down[-1] or course.steps[-1].any():
-        raise BadInput("The program doesn't end at zero with the pen up. Make the job again.")
+    lifts_first = (course.moves_pen & ~course.pen_down)[course.queued][:1].any()
+    if not lifts_first or course.pen_down[-1] or course.steps[-1].any():
+        raise BadInput("The program doesn't start and end at zero with the pen up. Make the job again.")
 
 
 def rehearse(program: Program, profile: Profile, bounded: bool = True) -> Course:
@@ -66,7 +67,7 @@ def rehearse(program: Program, profile: Profile, bounded: bool = True) -> Course
         "Name the right --machine, or remove the line",
     )
     lifts = switches & (first == 1)
-    pen_down = ~lifts[np.maximum.accumulate(np.where(moves_pen, np.arange(len(kind)), 0))]
+    pen_down = (moves_pen & ~lifts)[np.maximum.accumulate(np.where(moves_pen, np.arange(len(kind)), 0))]
 
     span, made = np.maximum(ticks, 1)[:, None], fields[:, 1:3] * steady[:, None]
     rate, accel, jerk = (fields[:, [at, at + 3]] * timed[:, None] for at in (1, 2, 3))

@@ -117,6 +117,8 @@ def _spline(starts: Ints, ms: Ints, points: Floats) -> Slices:
     before[first] = 0
     after = np.roll(before, -1, axis=0)
     accel = np.rint((after - before) / ticks**2).astype(np.int64)
+    # Rounded up, a first acceleration would need a rate against it, and that would clear the accumulator the wrong way.
+    accel[first] = np.trunc(after[first] / ticks[first] ** 2)
     # The rate makes up for the rounding of the acceleration, to within a ten-millionth of a step.
     rate = np.rint(((before + after) / 2 - gain(ticks, 0 * accel, accel)) / ticks).astype(np.int64)
     steps, _ = carry(gain(ticks, rate, accel), cleared(rate[first], accel[first]), starts)

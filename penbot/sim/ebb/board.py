@@ -16,6 +16,7 @@ from penbot.sim.ebb.queue import TICK_S
 _VERSIONS = {2: (2, 8, 1), 3: (3, 0, 3)}
 _BUFFER_BYTES = 256
 _OUTAGE_S = 1.0
+ENUMERATION_S = 0.3  # Until the host has set up a USB device, no byte can reach it.
 _CONTROLS = bytes(set(range(32)) - set(b"\r\n"))
 _LINE_END = re.compile("[\r\n]")
 
@@ -35,6 +36,8 @@ class EbbBoard:
         self._parsing_s |= dict.fromkeys(("LM", "LT", "L3", "T3"), 0.004 if self.firmware.newer else 0.006)
 
     def write(self, data: bytes, delay_s: float = 0.0) -> None:
+        if self.now_s < ENUMERATION_S:
+            return
         *lines, partial = _LINE_END.split(self._partial + data.translate(None, _CONTROLS).upper().decode("latin-1"))
         self._partial = partial[-2 * _BUFFER_BYTES :]
         self._lines.extend([(self.now_s + delay_s, line) for line in lines if line])

@@ -53,7 +53,7 @@ class Firmware:
     def _numbers(self, name: str, rest: str) -> list[int]:
         counts = (_NEWER if self.newer else _BOTH).get(name)
         if counts is None or (name in ("LM", "LT") and self.version < (2, 7)):
-            raise Rejected(f"!8 Err: Unknown command '{name}'")
+            raise Rejected(f"!8 Err: Unknown command {name!a}")
         if not _NUMBERS.fullmatch(rest):
             raise Rejected("!5 Err: Need comma next")
         numbers = [(int(field) + CARRY) % (2 * CARRY) - CARRY for field in rest.split(",")[1:]]
