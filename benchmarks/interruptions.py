@@ -95,7 +95,7 @@ class SwitchedOff(KeyboardInterrupt):
 class Outcome:
     missing_mm: float
     stray_mm: float
-    dots: int  # Off the drawing, from a pen that falls when its board restarts.
+    dots: int  # Off the drawing, and beyond a sender's control.
     in_doubt: int
     redrawn: int
     redrawn_undoubted: int
@@ -142,8 +142,9 @@ def measure(job, bench, mark, resumed_s):
         return nearest_within(others, points, near_mm) == NONE
 
     stray = [(off(stroke, all_meant).sum(), np.abs(stroke - stroke[0]).max() < _DOT_MM) for stroke in seen]
-    # A pen that falls, or is set on the paper by hand, leaves a dot that no sender can prevent.
-    falls = profile.pen.on_reset == "drops"
+    # No sender can prevent the dot of a pen that falls on a restart or is set on the paper by hand, nor that of a
+    # pen which an EiBotBoard lowers from its queue after the motors have lost their power.
+    falls = profile.pen.on_reset == "drops" or (profile.firmware.kind, bench.cause) == ("ebb", "alarm")
     excused = [
         dot and (falls or abs(one[0] - complex(*profile.zero_mm)) < 1)
         for one, (_, dot) in zip(seen, stray, strict=True)

@@ -276,3 +276,23 @@ def test_a_machine_is_followed_to_its_new_port_and_not_mistaken_for_its_twin(mon
     mark, resumed_s = penbot.unfinished_jobs()[0].mark, bench.clock()
     penbot.resume(new, number=1, carriage="stayed")
     assert measure(job, bench, mark, resumed_s).sound
+
+
+@pytest.mark.parametrize("attended", [True, False])
+def test_the_axidraws_button_pauses_or_leaves_a_job_to_resume(attended, person):
+    job = job_for("axidraw-v3")[0]
+    bench = person(job.profile)
+
+    def press(page, done, total):
+        if done > total / 2 and not presses:
+            presses.append(bench.board.press_button())
+
+    presses = []
+    if attended:
+        penbot.send(job, bench, operator=bench, progress=press)
+        outcome = measure(job, bench, Mark(), bench.requests[0][1])
+    else:
+        with pytest.raises(penbot.MachineFault, match=r"button.*penbot resume"):
+            penbot.send(job, bench, progress=press)
+        outcome = finish(job, bench, lambda: penbot.resume(bench))
+    assert outcome.sound and not outcome.redrawn
