@@ -88,7 +88,7 @@ class Stepper:
         self.power = power
         self._log.extend(self._row(now_s, self.position_mm(now_s)))
 
-    def queue(self, target_mm: Vector, feed_mm_s: float, max_mm_s2: float = math.inf) -> None:
+    def queue(self, target_mm: Vector, feed_mm_s: float) -> None:
         planner, limits = self.planner, self.limits
         end_mm = self._whole_steps(target_mm) if planner.whole_steps else target_mm
         x, y, z = delta_mm = plus(end_mm, self._planned_mm, -1)
@@ -99,14 +99,14 @@ class Stepper:
         if length_mm < 1e-9:
             return
         heading = x, y, z = x / length_mm, y / length_mm, z / length_mm
-        acceleration = min(max_mm_s2, self._limit_along(x, y, z, limits.max_mm_s2))
+        acceleration = self._limit_along(x, y, z, limits.max_mm_s2)
         top_mm_s = min(feed_mm_s, self._limit_along(x, y, z, limits.max_mm_s))
         if self._blocks:
             x, y, z = plus(heading, self._heading, -1)
             cap = min(top_mm_s, self._blocks[-1][4]) ** 2
             if (change := math.hypot(x, y, z)) > 1e-3:
                 cosine = math.sqrt(max(1 - change * change / 4, 0))
-                turning = min(max_mm_s2, change * self._limit_along(x, y, z, limits.max_mm_s2))
+                turning = change * self._limit_along(x, y, z, limits.max_mm_s2)
                 cap = min(cap, turning * planner.deviation_mm * cosine / (1 - cosine))
             self._junctions.append(cap + self._reach)
         self._reach += 2 * acceleration * length_mm
