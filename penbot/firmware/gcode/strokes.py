@@ -1,6 +1,7 @@
 """The strokes of any G-code file, and how to take a program up in the middle.
 
 A dialect's own interpreter says what is in force after each line, as a `Modal`. Nothing here reads G-code.
+There is no G92 to restore: a loader works it into the coordinates.
 """
 
 from collections.abc import Iterable
@@ -24,7 +25,6 @@ class Modal(NamedTuple):
     feed_mm_min: float = 0.0
     inches: bool = False
     relative: bool = False
-    shift_mm: complex = 0j  # Where G92 has put the program's zero.
     also: tuple[str, ...] = ()  # Lines that bring back whatever else the dialect remembers.
 
 
@@ -57,8 +57,6 @@ def restoring_lines(state: Modal, profile: Profile, words: Words, travel: bool =
         lines.append(words.line("G0", f"X{number(x_mm)}", f"Y{number(y_mm)}", rapid))
     if isinstance(pen, ZPen) and state.level != pen.up_mm and profile.pen_depth(state.level) <= 0.9:
         lines += words.set_pen(pen, state.level)
-    if shift_mm := state.shift_mm:
-        lines.append(words.line("G92", f"X{number(x_mm - shift_mm.real)}", f"Y{number(y_mm - shift_mm.imag)}"))
     if state.feed_mm_min:
         lines.append(words.line("G1", f"F{number(state.feed_mm_min)}"))
     return [*lines, *state.also, *["G20"] * state.inches, *["G91"] * state.relative]
@@ -74,7 +72,7 @@ def remainder(program: Program, stroke: int, states: Iterable[Modal], profile: P
     assert state
     # An absolute rapid that changes both X and Y needs no particular start.
     step_mm = after.board_mm - state.board_mm if after and program.lines[cut].startswith(words.line("G0", "X")) else 0j
-    travel = state.relative or bool(state.shift_mm) or not (step_mm.real and step_mm.imag)
+    travel = state.relative or not (step_mm.real and step_mm.imag)
     opening = restoring_lines(state, profile, words, travel)
     file_line = None if program.file_line is None else np.pad(program.file_line[cut:], (len(opening), 0))
     strokes = np.pad(program.stroke[cut:], (len(opening), 0), constant_values=NO_STROKE)
