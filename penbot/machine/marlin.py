@@ -10,7 +10,7 @@ from penbot.machine.quantities import Baud, Wait
 if TYPE_CHECKING:
     from penbot.machine.profile import Profile
 
-_ALLOWED_FOR_MM = 3 / 80  # The usual tolerance has room for a move stretched by three steps, at 80 a millimetre.
+_ALLOWED_FOR_MM = 3 * 2**0.5 / 80  # The usual tolerance has room for three steps of X and Y, at 80 a millimetre.
 
 
 class Marlin(Printer):
@@ -28,5 +28,5 @@ class Marlin(Printer):
     belt_mm: float = Field(default=1035, gt=0, le=30_000, strict=True)
 
     def slack_mm(self, profile: "Profile") -> float:
-        """A move too short for the board is dropped or stretched, by up to half of `min_steps`."""
-        return max(self.min_steps / 2 * profile.step_mm() - _ALLOWED_FOR_MM, 0)
+        """A move too short for the board is dropped or stretched, by up to half of `min_steps` on each motor."""
+        return max(self.min_steps / 2 * profile.step_mm(of_both=True) - _ALLOWED_FOR_MM, 0)

@@ -80,11 +80,13 @@ class Profile(Table):
         """X, Y and Z. A board has Z settings even where no Z motor is fitted."""
         return self.x, self.y, self.pen if isinstance(self.pen, ZPen) else self.y
 
-    def step_mm(self) -> float:
-        """The furthest that one step of one motor moves the pen, anywhere in the travel."""
+    def step_mm(self, *, of_both: bool = False) -> float:
+        """The furthest that one step of one motor, or of both, moves the pen, anywhere in the travel."""
         (left_mm, right_mm), (low_mm, high_mm) = self.board_limits_mm
         places_mm = np.add.outer(np.linspace(left_mm, right_mm, 5), 1j * np.linspace(low_mm, high_mm, 5)).reshape(-1, 1)
         steps_mm = np.array([1 / self.x.steps_per_mm, 1j / self.y.steps_per_mm])
+        if of_both:
+            steps_mm = steps_mm[0] + steps_mm[1] * np.array([1, -1])
         stepped_mm = self.geometry.to_board(self.geometry.to_motors(places_mm) + steps_mm)
         return float(np.abs(stepped_mm - places_mm).max())
 

@@ -107,20 +107,21 @@ class KlipperDriver(PrinterDriver):
 
     def _follow(self, batch: Batch, rehearsal: Rehearsal) -> Callable[[], None]:
         link, advance = self._link, batch.advance
-        dwells: deque[tuple[float, int]] = deque()
+        dwells: deque[tuple[float, int, int]] = deque()
 
         def follow() -> None:
-            line = batch.lines[advance.accepted - 1]
-            if line.startswith((FINISH, "G4")):
-                dwells.append((link.now_s + _DOUBT_S, advance.accepted))
-            # Only a move shows that the printer is still homed, and so has not restarted since.
-            while line.startswith(("G0", "G1")) and dwells and dwells[0][0] <= link.asked_s:
-                _, advance.executed = dwells.popleft()
+            if dwells and dwells[0][2] != link.markers:
+                dwells.clear()  # It may have restarted while it was silent.
+            if batch.lines[advance.accepted - 1].startswith((FINISH, "G4")):
+                dwells.append((link.now_s + _DOUBT_S, advance.accepted, link.markers))
+            while dwells and dwells[0][0] <= link.asked_s:
+                _, advance.executed, _ = dwells.popleft()
 
         return follow
 
     def _come_to_rest(self, patience_s: float) -> Dialogue[bool]:
         """Only M112 drops Klipper's queue, and that loses the position and leaves the pen down."""
+        yield from self._link.settle(patience_s)
         if not (yield from self._is_ready()):
             # It may have been an emergency stop, after which nothing should move until someone asks.
             raise PositionLost("Klipper has shut down. Mend the cause, then resume.")

@@ -7,7 +7,7 @@ be dragged. So one line is sent at a time, which costs nothing, since Klipper it
 import re
 
 from penbot.firmware.dialogue import Dialogue, PositionLost
-from penbot.firmware.printer.link import SILENCE_S, Batch, LineRefused, Link, is_ok, stopped_answering
+from penbot.firmware.printer.link import SILENCE_S, Batch, LineRefused, Link, is_ok
 
 _STATE = re.compile(r"// Klipper state: (Ready|Shutdown|Disconnect|Not ready)")
 _EXPECTED = ("//", "!!", "X:", "B:", "T0:", "echo:")
@@ -64,13 +64,8 @@ class KlipperLink(Link):
         return None
 
     def settle(self, patience_s: float) -> Dialogue[None]:
-        def waiting(so_far_s: float) -> bool:
-            if so_far_s > patience_s:
-                raise stopped_answering()
-            return False
-
         # A tilde spoils whatever number or name half a line ends in.
-        yield from self._drain(b"~\n", "ECHO SYNC={}.", waiting)
+        yield from self._drain(b"~\n", "ECHO SYNC={}.", patience_s, lambda: False)
         self._in_step = True
 
     def _notice(self, reply: str) -> None:

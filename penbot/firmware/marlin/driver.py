@@ -112,7 +112,7 @@ class MarlinDriver(PrinterDriver):
                 planned.append(advance.accepted)
                 if len(planned) > self._blocks:
                     advance.executed = planned.popleft()
-            elif batch.lines[advance.accepted - 1].startswith((FINISH, "G4", "M280")):
+            elif batch.lines[advance.accepted - 1].startswith((FINISH, "G4")) and not self._jolted:
                 planned.clear()
                 advance.executed = advance.accepted
 
@@ -121,14 +121,19 @@ class MarlinDriver(PrinterDriver):
     def _come_to_rest(self, patience_s: float) -> Dialogue[bool]:
         """M410 drops the planner's moves but not the lines behind them, which would then draw from the wrong place.
 
-        So it is sent only now that M400 alone is left. With a slot free, a build with no emergency parser sees it too.
+        So it is sent only once M400 alone is left. With a slot free, a build with no emergency parser sees it too.
         """
         link = self._link
-        finishing, due_s = link.command([FINISH], patience_s), link.now_s + _GRACE_S
+
+        def finish() -> Dialogue[None]:
+            yield from link.settle(patience_s)
+            yield from link.command([FINISH], patience_s)
+
+        finishing, due_s = finish(), link.now_s + _GRACE_S
         outgoing, cut = next(finishing), False
         with suppress(StopIteration):
             while True:
-                cuts = self._profile.homes and not cut and link.now_s > due_s
+                cuts = self._profile.homes and not cut and link.now_s > due_s and set(link.unanswered) == {FINISH}
                 if cuts:
                     cut = self._jolted = True
                 outgoing = finishing.send((yield outgoing + b"M410\n" * cuts))

@@ -9,17 +9,18 @@ unchecked. So a line is sent only once the one before it has crossed the wire.
 """
 
 import re
+from collections.abc import Sequence
 from functools import reduce
 from operator import xor
 
 from penbot.errors import MachineFault
 from penbot.firmware.dialogue import Dialogue, PositionLost
-from penbot.firmware.printer.link import ASK_AGAIN_S, SILENCE_S, Batch, LineRefused, Link, is_ok, stopped_answering
+from penbot.firmware.printer.link import SILENCE_S, Batch, LineRefused, Link, is_ok, stopped_answering
 
 _IN_FLIGHT = 3  # Of the four command slots, one stays free for M410.
 _RECEIVE_BYTES = 127
 _CROSSING_S = 0.003  # Beyond the bytes' own time.
-_BUSY_LONGER = 10  # A board that says it is busy gets this many times the patience.
+_QUIET_S = 2.5  # Longer than the 2 s between `busy:` lines.
 _NO_SUCH_LINE = b"N-5\n"  # Never next, and never a repeat: the answer names the last good line.
 _LAST_LINE = re.compile(r"Error:.*Last Line: ?(\d{1,10})")
 _RESEND = re.compile(r"Resend: ?(\d{1,10})")
@@ -44,6 +45,11 @@ class MarlinLink(Link):
         self._last: int | None = None  # The last number that the board certainly has.
         self._starts = 0  # `restarts` when `_last` was right.
 
+    @property
+    def unanswered(self) -> Sequence[str]:
+        batch = self._batch
+        return batch.lines[batch.advance.accepted : batch.advance.sent] if batch else ()
+
     def erase(self) -> Dialogue[None]:
         """Backspaces rub out half a line of another sender's, which has no checksum to fail."""
         yield from self._exchange(b"\b" * 96)
@@ -64,7 +70,7 @@ class MarlinLink(Link):
                 advance.sent = max(advance.sent, cursor)
             replies = yield from self._exchange(outgoing)
             self._need_life(restarts)
-            trouble = self.now_s - max(heard_s, self._busy_s) > ASK_AGAIN_S
+            trouble = self.now_s - max(heard_s, self._busy_s) > _QUIET_S
             for reply in replies:
                 if is_ok(reply) and not trouble and advance.accepted < cursor:
                     self._accept(batch, advance.accepted + 1)
@@ -83,15 +89,12 @@ class MarlinLink(Link):
         self._batch = None
 
     def settle(self, patience_s: float) -> Dialogue[None]:
-        def waiting(so_far_s: float) -> bool:
+        def busy() -> bool:
             self._need_life(self.restarts)
-            busy = self.now_s - self._busy_s < ASK_AGAIN_S
-            if so_far_s > patience_s * (_BUSY_LONGER if busy else 1):
-                raise stopped_answering()
-            return busy
+            return self.now_s - self._busy_s < _QUIET_S
 
         for _ in range(8):
-            yield from self._drain(b"\n", "SYNC{}.", waiting)
+            yield from self._drain(b"\n", "SYNC{}.", patience_s, busy)
             if (last := (yield from self._last_line())) is not None:
                 break
         else:
@@ -107,7 +110,8 @@ class MarlinLink(Link):
 
     def _last_line(self) -> Dialogue[int | None]:
         """The answer gives the number twice, which shows up a garbled digit."""
-        deadline_s, numbers, outgoing = self.now_s + 1, [], _NO_SUCH_LINE
+        numbers: list[int] = []
+        deadline_s, outgoing = self.now_s + 1, _NO_SUCH_LINE
         while self.now_s < deadline_s:
             for reply in (yield from self._exchange(outgoing)):
                 if is_ok(reply):

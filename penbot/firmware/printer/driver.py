@@ -58,7 +58,7 @@ class PrinterDriver(ABC):
 
     @abstractmethod
     def _come_to_rest(self, patience_s: float) -> Dialogue[bool]:
-        """End the motion that is queued, and say whether all of it ran."""
+        """Get in step, end the motion that is queued, and say whether all of it ran."""
 
     def connect(self) -> Dialogue[None]:
         yield from self._identify()
@@ -95,7 +95,8 @@ class PrinterDriver(ABC):
 
     def stop(self) -> Dialogue[None]:
         link, patience_s = self._link, self._patience_s(self._advance.accepted)
-        yield from link.settle(patience_s if self._located or not self._profile.homes else _HOMING_S)
+        if self._profile.homes and not self._located:
+            patience_s = _HOMING_S
         if (yield from self._come_to_rest(patience_s)) and link.restarts == self._run_at:
             self._advance.executed = self._advance.accepted
         # After a restart the pen's height is unknown. Taken to be on the paper, it can only rise.
@@ -134,6 +135,7 @@ class PrinterDriver(ABC):
 
     def set_position(self, board_mm: complex) -> Dialogue[None]:
         yield from self._declare(board_mm)
+        self._jolted = False
         yield from self._link.command([*MODES, f"G92 X{number(board_mm.real)} Y{number(board_mm.imag)}"])
         self._located_at = self._link.restarts
 

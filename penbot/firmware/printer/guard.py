@@ -72,7 +72,7 @@ def rehearse(program: Program, dialect: Dialect) -> Rehearsal:
     _, _, levels, feeds, waits_s, stops = table[1:].T
     straight = np.zeros(len(levels))
     xy_mm, z_mm = table[:, 0] + 1j * table[:, 1], table[:, 2] * has_z
-    moves = Moves(xy_mm, z_mm, straight + 0j, straight, feeds, stops > 0, float(waits_s.sum()))
+    moves = Moves(xy_mm, z_mm, straight.astype(np.complex128), straight, feeds, stops > 0, float(waits_s.sum()))
     if beyond := first_beyond_travel(moves, profile) or first_beyond_belts(xy_mm[1:], profile):
         raise refuse(*beyond, "Move or shrink the drawing")
     return Rehearsal(moves, levels, waits_s)

@@ -9,7 +9,8 @@ from penbot.errors import MachineFault
 from penbot.firmware.dialogue import Advance, Dialogue
 
 SILENCE_S = 10.0
-ASK_AGAIN_S = 2.5  # Longer than the 2 s between Marlin's `busy:` lines.
+_BUSY_LONGER = 10  # A board that says it is busy gets this many times the patience.
+_MARKERS = 10
 _LONGEST_NAP_S = 0.5
 _MOST_SLIPS, _SLIP_FORGIVEN_A_LINE = 10, 0.2
 _OK = re.compile(r"ok(?: |$)")
@@ -41,9 +42,9 @@ class Link(ABC):
         self.now_s = 0.0  # It stands still while the host is suspended, so that the board isn't blamed.
         self.last_words = ""
         self.restarts = 0  # How often the board has been seen to start or shut down.
+        self.markers = 0  # How often it has had to get back in step.
         self._clock_s: float | None = None
         self._partial = b""
-        self._markers = 0
         self._slips = 0.0
 
     @abstractmethod
@@ -88,18 +89,20 @@ class Link(ABC):
                 self._notice(reply)
         return replies
 
-    def _drain(self, spoiler: bytes, marker: str, waiting: Callable[[float], bool]) -> Dialogue[None]:
+    def _drain(self, spoiler: bytes, marker: str, patience_s: float, busy: Callable[[], bool]) -> Dialogue[None]:
         """Send a marker that the board echoes, and wait for the echo's `ok`. All before it has been answered then.
 
-        `spoiler` ends half a line harmlessly. `waiting` is told the seconds so far; it raises once they are too many,
-        and says whether the board is known to be at work.
+        `spoiler` ends half a line harmlessly. `busy` says whether the board is known to be at work.
+        The marker is repeated only rarely, since each takes up a place in the board's queue.
         """
-        started_s, asked_s, echoed, gap_s = self.now_s, None, False, ASK_AGAIN_S / 2
+        started_s, asked_s, echoed = self.now_s, None, False
         while True:
-            outgoing, busy = b"", waiting(self.now_s - started_s)
-            if asked_s is None or (self.now_s - asked_s > gap_s and not busy):
-                self._markers += 1
-                text, asked_s, echoed, gap_s = marker.format(self._markers), self.now_s, False, gap_s + 0.25
+            outgoing, at_work = b"", busy()
+            if self.now_s - started_s > patience_s * (_BUSY_LONGER if at_work else 1):
+                raise stopped_answering()
+            if asked_s is None or (self.now_s - asked_s > patience_s / _MARKERS and not at_work):
+                self.markers += 1
+                text, asked_s, echoed = marker.format(self.markers), self.now_s, False
                 outgoing = spoiler + text.encode("ascii") + b"\n"
             for reply in (yield from self._exchange(outgoing)):
                 if echoed and is_ok(reply):
