@@ -184,4 +184,5 @@ def test_a_position_outlasts_the_connection_but_not_a_restart():
     fix = bench.talk(bench.driver.locate())
     assert (fix.board_mm, fix.count) == (pytest.approx(12.5 + 290j), "kept")
     bench.machine.power_cycle()
+    bench.talk(bench.driver.connect())
     assert bench.talk(bench.driver.locate()).count == "unsure"

@@ -71,6 +71,8 @@ class EbbDriver:
         yield from self._link.tell("QG")  # A press from before the run asks for nothing.
         steps = yield from self._position()
         if advance.sent:
+            if self._mark < _KEPT or (steps != self._admitted.course.steps[advance.sent]).any():
+                raise PositionLost("The pen is not where the job paused: the board may have restarted.")
             if not self._admitted.course.pen_down[advance.sent - 1]:
                 yield from self._link.tell(*self._servo.lift)  # The servo's power may have timed out in the pause.
         else:
@@ -82,10 +84,12 @@ class EbbDriver:
         yield from self._feed(self._admitted, advance, -self._offset)
 
     def stop(self) -> Dialogue[None]:
-        # A restarted board has forgotten the pen's heights.
-        braking = self._running[0].braking(self._running[1]) if self._running and not self._power_lost else None
+        halt = self._running[0].braking(self._running[1]) if self._running else None
+        if halt is None:
+            # Firmware 2's ES would drop the end of a travel but not the pen command after it. Its FIFO is soon empty.
+            halt = ["ES"] * (self._link.version >= (3,))
         self._running = None
-        yield from self._link.greet([*(["ES"] if braking is None else braking), *self._servo.opening()])
+        yield from self._link.greet([*halt, *self._servo.opening()])  # A restarted board has forgotten the heights.
         yield from self.lift(None)
         if self._power_lost or (yield from self._link.ask("QC", 1))[1] < LEAST_SUPPLY:
             yield from self._link.tell(f"SL,{_LOST}", "QG")
@@ -125,8 +129,9 @@ class EbbDriver:
         self._running = feed, advance
         try:
             yield from feed.run(advance, zero)
-        except PowerLost:
-            self._power_lost = True
+        except MachineFault as fault:
+            # What the board is doing is now unknown, so nothing may be added to it, not even a braking move.
+            self._running, self._power_lost = None, isinstance(fault, PowerLost)
             raise
         self._running = None
 

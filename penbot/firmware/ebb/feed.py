@@ -85,7 +85,7 @@ class Feed:
         yield from self._finish(advance, zero)
 
     def braking(self, advance: Advance) -> list[str] | None:
-        """Moves that end a fast travel gently, as a dead stop could lose steps. None if ES is the way to stop."""
+        """Moves that end a fast travel gently, as a dead stop could lose steps. None if a dead stop is safe."""
         course, first, end = self.course, self._surely_run(advance), self._written
         steps_ms = (
             np.diff(course.steps[first : end + 1], axis=0)
@@ -93,8 +93,7 @@ class Feed:
         )
         speeds_mm_s = 1000 * np.abs(to_board(steps_ms, self._profile)) * ~course.pen_down[first:end]
         if not (speeds_mm_s > self._profile.feed_mm_min / 60).any():
-            # Firmware 2's ES would drop the end of a travel but not the pen command after it. Its FIFO is soon empty.
-            return None if self._link.version >= (3,) else []
+            return None
         count = int(1000 * speeds_mm_s[-1] / self._profile.firmware_as(Ebb).travel_mm_s2 / LONGEST_MS)
         shares = np.arange(count - 1, 0, -1)[:, None] / count
         return constant_speed_lines(

@@ -23,6 +23,7 @@ from penbot.motion.timing.limits import Acceleration, Limit, Speed, gauges
 
 _TINY, _FREE = 1e-60, 1e60
 _CHUNK = 32
+_BLOCK = 2048  # Intervals that are set up at once: few enough to stay in the cache.
 _RATIOS = 0.5, 4.0  # Of x1 to x0 at the greatest x0. With no floor, a little more x0 could cost all of x1.
 
 
@@ -69,8 +70,13 @@ def retime(path: Path, limits: Sequence[Limit], fineness: float = 1.0) -> Timing
     grid = cut(path, speeds, accelerations, fineness)
     if not len(grid.begin):
         return Timing(path, grid, np.zeros((2, 0)), np.zeros(1))
-    a, b, c = ellipses = _ellipses(grid.derivative, accelerations)
-    most0, most1 = _speed_caps(grid.derivative, speeds)
+    a, b, c = np.empty((3, 3 * len(accelerations), len(grid.begin)))
+    most0, most1, best1 = np.empty((3, len(grid.begin)))
+    for first in range(0, len(grid.begin), _BLOCK):
+        block = np.s_[..., first : first + _BLOCK]
+        a[block], b[block], c[block] = ellipses = _ellipses(grid.derivative[block], accelerations)
+        most0[block], most1[block] = _speed_caps(grid.derivative[block], speeds)
+        best1[block] = _x1_at_greatest_x0(ellipses)
 
     # Where the curve itself stands still, any rate is a stop.
     leaving, middle, arriving = dot(grid.derivative, grid.derivative)
@@ -78,15 +84,15 @@ def retime(path: Path, limits: Sequence[Limit], fineness: float = 1.0) -> Timing
     most1[grid.stops[1:] & (arriving > 1e-18 * middle)] = 0
     # Neighbours have different parameters but one speed: x0 of the next interval is `onward` times x1 of this.
     onward = np.where(grid.stops[1:], 1, arriving / np.maximum(np.roll(leaving, -1), _TINY))
-    loose = grid.stops * _FREE
+    loose = np.where(grid.stops, _FREE, 0.0)
 
-    aim1 = np.minimum(most1, _x1_at_greatest_x0(ellipses))
-    back = slice(None, None, -1)
-    reach0 = _sweep(a[:, back], b[:, back], c[:, back], 1 / onward[back], loose[:0:-1], aim1[back], most0[back])[1][
-        back
-    ]
+    aim1 = np.minimum(most1, best1)
+    # Each pass has a hair more room than the last. At a cusp one ellipse bounds x0 alone, and an x0 that rounding
+    # had put just outside it would leave no x1 at all.
+    backwards = (each[..., ::-1] for each in (a, b, c, 1 / onward, loose[1:], aim1, most0))
+    reach0 = _sweep(1 + 1e-8, *backwards)[1, ::-1]
     reach1 = np.minimum(most1, np.roll(reach0, -1) / onward + loose[1:])
-    rates = np.sqrt(_sweep(c, b, a, np.roll(onward, 1), loose[:-1], reach0, reach1))
+    rates = np.sqrt(_sweep(1 + 1e-6, c, b, a, np.roll(onward, 1), loose[:-1], reach0, reach1))
     return Timing(path, grid, rates, np.append(0, np.cumsum(2 / rates.sum(axis=0))))
 
 
@@ -126,14 +132,13 @@ def _x1_at_greatest_x0(ellipses: _Ellipses) -> Floats:
     Any ray gives a point within the ellipses, so an inexact one costs only time.
     """
     a, b, c = ellipses
-    columns = np.arange(a.shape[1])
 
     def tangent(ratio: Floats) -> Floats:
         half_slopes = b + c * ratio
         squares = a + (b + half_slopes) * ratio
-        worst = squares.argmax(axis=0), columns
-        height = np.sqrt(np.maximum(squares[worst], _TINY))
-        return np.array([ratio, height, half_slopes[worst] / height])
+        worst = squares.max(axis=0)
+        active, height = squares == worst, np.sqrt(np.maximum(worst, _TINY))
+        return np.array([ratio, height, dot(half_slopes, active * 1.0) / (active.sum(axis=0) * height)])
 
     best = latest = tangent(np.clip(-b.sum(axis=0) / c.sum(axis=0), *_RATIOS))  # Least squares: right for one limit.
     if len(a) > 3:
@@ -147,8 +152,10 @@ def _x1_at_greatest_x0(ellipses: _Ellipses) -> Floats:
     return best[0] / best[1]
 
 
-def _sweep(a: Floats, b: Floats, c: Floats, scale: Floats, loose: Floats, most_in: Floats, most_out: Floats) -> Floats:
-    """(2, intervals): carry x along, with a out² + 2 b out in + c in² <= 1 and in <= scale * previous out + loose.
+def _sweep(
+    most: float, a: Floats, b: Floats, c: Floats, scale: Floats, loose: Floats, most_in: Floats, most_out: Floats
+) -> Floats:
+    """(2, intervals): carry x along, with a out² + 2 b out in + c in² <= most, in <= scale * previous out + loose.
 
     Each step needs the last, so the intervals are dealt into short chunks that step together. A chunk is run
     again if its neighbour then hands it another value. Few are, as nothing is felt beyond a braking distance.
@@ -157,12 +164,16 @@ def _sweep(a: Floats, b: Floats, c: Floats, scale: Floats, loose: Floats, most_i
     chunks = -(-count // _CHUNK)
 
     def deal(values: Floats) -> Floats:
-        padded = np.zeros((len(values), chunks * _CHUNK))
-        padded[:, :count] = values
-        return np.ascontiguousarray(padded.reshape(len(values), chunks, _CHUNK).transpose(2, 0, 1))
+        dealt, whole = np.zeros((_CHUNK, len(values), chunks)), count // _CHUNK
+        for row, each in enumerate(values):
+            dealt[:, row, :whole] = each[: whole * _CHUNK].reshape(whole, _CHUNK).T
+            dealt[: count % _CHUNK, row, -1] = each[whole * _CHUNK :]
+        return dealt
 
     slope = b / a
-    tables = [*map(deal, (slope, 1 / a, np.maximum(c / a - slope**2, 0), np.array([scale, loose, most_in, most_out])))]
+    tables = [
+        *map(deal, (slope, most / a, np.maximum(c / a - slope**2, 0), np.array([scale, loose, most_in, most_out])))
+    ]
     x = np.empty((_CHUNK, 2, chunks))
     handed, stale, rows = np.full(chunks, _FREE), np.arange(chunks), tables
     while len(stale):
@@ -175,5 +186,5 @@ def _sweep(a: Floats, b: Floats, c: Floats, scale: Floats, loose: Floats, most_i
         times, plus, cap_in, _ = tables[3][0]
         handed[1:] = x[-1, 1, :-1]
         stale = np.flatnonzero(np.abs(np.minimum(handed * times + plus, cap_in) - x[0, 0]) > 1e-12 * x[0, 0])
-        rows = [table[..., stale] for table in tables]
+        rows = [table.take(stale, axis=-1) for table in tables]
     return x.transpose(1, 2, 0).reshape(2, -1)[:, :count]
