@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from penbot.errors import BadInput
@@ -9,6 +11,13 @@ def test_a_profile_survives_being_stored_in_a_job(name):
     profile = load_profile(name)
     assert profile.name == name
     assert Profile.model_validate_json(profile.model_dump_json()) == profile
+
+
+@pytest.mark.parametrize("name", profile_names())
+def test_the_manual_lists_a_profile_with_its_firmware_and_travel(name):
+    profile, page = load_profile(name), Path(__file__).parents[2] / "docs/machines.md"
+    [row] = [line for line in page.read_text("utf-8").splitlines() if line.startswith(f"| `{name}` |")]
+    assert f"(firmware/{profile.firmware.kind}.md) | {profile.x.travel_mm:g} × {profile.y.travel_mm:g} |" in row
 
 
 def test_a_users_profile_extends_a_shipped_one(tmp_path):
