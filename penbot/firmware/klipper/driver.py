@@ -40,10 +40,9 @@ class KlipperDriver(PrinterDriver):
             yield from link.settle(2 * SILENCE_S)
             named = yield from link.ask("M115", "FIRMWARE_NAME:")
         except MachineFault as fault:
-            heard = f"it said {link.last_words[:60]!a}" if link.last_words else "it is silent"
             raise MachineFault(
-                f"Klipper doesn't answer on this port: {heard}. Give the pseudo-terminal that its host program makes, "
-                "such as ~/printer_data/comms/klippy.serial, not the printer's USB port."
+                f"Klipper doesn't answer on this port: {link.heard}. Give the pseudo-terminal that its host "
+                "program makes, such as ~/printer_data/comms/klippy.serial, not the printer's USB port."
             ) from fault
         if not named:
             raise MachineFault("What answers on this port is not Klipper. Check that it is the machine named.")

@@ -59,9 +59,8 @@ class MarlinDriver(PrinterDriver):
         try:
             yield from link.settle(_BOOT_S)
         except MachineFault as fault:
-            heard = f"it said {link.last_words[:60]!a}" if link.last_words else "it is silent"
             raise MachineFault(
-                f"No Marlin board answers at {self._marlin.baud} baud: {heard}. "
+                f"No Marlin board answers at {self._marlin.baud} baud: {link.heard}. "
                 "Check the port, the power and the baud rate (often 115200 or 250000), or restart the printer."
             ) from fault
         self._lifted_at = link.restarts

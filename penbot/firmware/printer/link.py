@@ -59,6 +59,11 @@ class Link(ABC):
     def _notice(self, reply: str) -> None:
         """Take note of what a reply says of the board's state."""
 
+    @property
+    def heard(self) -> str:
+        """A clue to what is on the port, for a message."""
+        return f"it said {self.last_words[:60]!a}" if self.last_words else "it is silent"
+
     def command(self, lines: Sequence[str], patience_s: float = SILENCE_S) -> Dialogue[list[str]]:
         """Returns what else the board said."""
         batch = Batch(lines, Advance(len(lines)), lambda _: patience_s)
