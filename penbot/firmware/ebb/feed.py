@@ -81,7 +81,9 @@ class Feed:
                         advance.executed = done if powered else advance.executed
             except Refused as refused:
                 line = self.program.describe_line(min(advance.accepted, len(self._lines) - 1))
-                raise MachineFault(f"The board said {refused.words} at {line}. Check the cable for noise.") from refused
+                raise MachineFault(
+                    f"The board said {refused.words} near {line}. Check the cable for noise."
+                ) from refused
         yield from self._finish(advance, zero)
 
     def braking(self, advance: Advance) -> list[str] | None:

@@ -23,7 +23,7 @@ from penbot.motion.timing.limits import Acceleration, Limit, Speed, per_joint
 from penbot.motion.timing.retime import Timing, retime
 
 SHORTEST_MS, LONGEST_MS = 8, 14  # The slowest firmware needs 7 ms to take in a move.
-PULL_MM = 0.02
+PULL_MM = 0.014  # Firmware 2 runs along the chords, which doubles it.
 _PAST_STEPS = 0.01  # A travel aims this far beyond its last step, so that no rounding can lose it.
 
 
@@ -101,9 +101,10 @@ def _limits(profile: Profile, feed_mm_min: float, most_mm_s2: float) -> list[Lim
 
 def _sample(timing: Timing, longest_ms: int) -> tuple[Ints, Ints, Floats]:
     """Each piece is slowed to fill its slices, and takes the length of slice that slows it least."""
-    choices_ms = np.arange(SHORTEST_MS, longest_ms + 1)
+    # Where moves are rounded to whole steps, long slices shake the pen less.
+    choices_ms = np.arange(max(SHORTEST_MS, longest_ms - 2), longest_ms + 1)
     counts = np.maximum(np.ceil(1000 * timing.durations_s[:, None] / choices_ms), 2).astype(np.int64)
-    best = (counts * (choices_ms + 0.05)).argmin(axis=1)  # Fewer lines are worth a little.
+    best = (counts * choices_ms).argmin(axis=1)
     counts = counts[np.arange(len(best)), best]
     starts = starts_of(counts)
     piece = run_index(starts)
