@@ -53,6 +53,7 @@ class Profile(Table):
     description: str = ""
     origin_mm: tuple[Position, Position] = (0.0, 0.0)  # Where the sheet's corner lies.
     sheet_corner: Literal["bottom-left", "top-left"] = "bottom-left"
+    turns_portrait: bool = False  # Its owners lay every upright sheet on its side.
     zero_mm: tuple[Position, Position] = (0.0, 0.0)  # Where the board's zero lies. Jobs start and end there.
     axes: Axes = "+x+y"  # Which way the pen goes as the board's X grows, then as its Y does.
     homes: bool = False  # It has switches, and finds its position by them.

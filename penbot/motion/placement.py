@@ -52,10 +52,11 @@ def place(
     if not all(map(math.isfinite, [*(origin_mm or ()), rotate_deg or 0])):
         raise BadInput("The origin and the rotation must be finite numbers.")
     sheet = pages[0].sheet
-    turns_deg = [0.0, 90.0, 270.0] if rotate_deg is None else [rotate_deg]
+    on_its_side = profile.turns_portrait and sheet.height_mm > sheet.width_mm
+    turns_deg = [rotate_deg] if rotate_deg is not None else [90.0, 0.0, 270.0] if on_its_side else [0.0, 90.0, 270.0]
     choices = [Placement(sheet, origin_mm or _usual_origin_mm(sheet, profile, turn), turn) for turn in turns_deg]
-    # A way in which the whole sheet fits comes first, so that how to lay it doesn't depend on the text.
-    choices.sort(key=lambda choice: bool(_outside(choice.to_machine(_corners(sheet)), profile).any()))
+    # The way in which most of the sheet is in reach comes first, so that how to lay it doesn't depend on the text.
+    choices.sort(key=lambda choice: _share_out_of_reach(choice, profile))
     complaints = []
     for choice in choices:
         complaint = next(filter(None, (overreach(page, profile, choice) for page in pages)), None)
@@ -70,6 +71,14 @@ def _usual_origin_mm(sheet: Sheet, profile: Profile, rotate_deg: float) -> tuple
     if profile.sheet_corner == "top-left":
         y_mm -= round(float(Placement(sheet, rotate_deg=rotate_deg).to_machine(_corners(sheet)).imag.max()), 9)
     return x_mm, y_mm
+
+
+def _share_out_of_reach(placement: Placement, profile: Profile) -> float:
+    corners_mm = placement.to_machine(_corners(placement.sheet))
+    sides = (corners_mm.real, profile.x.travel_mm), (corners_mm.imag, profile.y.travel_mm)
+    return round(
+        1 - math.prod(np.ptp(np.clip(ends_mm, 0, travel_mm)) / np.ptp(ends_mm) for ends_mm, travel_mm in sides), 6
+    )
 
 
 def overreach(drawing: Drawing, profile: Profile, placement: Placement) -> str | None:

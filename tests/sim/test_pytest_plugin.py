@@ -41,8 +41,8 @@ def test_a_broken_job_is_not_left_among_the_users_own():
 
 
 def test_a_file_is_checked_against_a_text(tmp_path):
-    penbot.save(penbot.write("Hi", seed=1, machine="hp7475a", rotate_deg=90), tmp_path / "hi.hpgl")
+    penbot.save(penbot.write("Hi", seed=1, machine="hp7475a"), tmp_path / "hi.hpgl")
     plotter = SimulatedPlotter("hp7475a")
-    plotter.send(tmp_path / "hi.hpgl", rotate_deg=90)
+    plotter.send(tmp_path / "hi.hpgl")
     plotter.assert_written("Hi")
     assert not plotter.check("No").passed
