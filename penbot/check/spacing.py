@@ -16,7 +16,7 @@ from penbot.read.transcribe import Transcript
 # On a scale from the writer's usual gap within a word, 0, to that between words, 1.
 _DOUBTFUL = 0.45
 _NO_SPACE = 0.1
-_SPACE = 0.6
+_SPACE = 0.5
 _REPEATS = 9
 
 

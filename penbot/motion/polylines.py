@@ -1,4 +1,4 @@
-"""Straight lines that follow a drawing's curves, for firmware with no usable arcs.
+"""Straight lines that follow a drawing's curves.
 
 This is Douglas and Peucker's method, with every stroke advancing together: a chord that strays too far is
 split at its worst point, until none does.
@@ -8,32 +8,46 @@ from collections.abc import Callable
 
 import numpy as np
 
-from penbot.ink.arrays import Floats, Ints, Points, ranges, run_index, starts_of
+from penbot.ink.arrays import Flags, Floats, Ints, Points, ranges, run_index, starts_of
 from penbot.ink.drawing import Drawing
 from penbot.motion.arcs import DECIMALS, Arcs
 
-_SAMPLING_MM, _ROUNDING_MM = 0.002, 0.001
+SAMPLING_MM = 0.002
 
 
 def fit_lines(drawing: Drawing, tolerance_mm: float) -> Arcs:
-    """Lines within `tolerance_mm` of the curves, once their ends are rounded to DECIMALS."""
-    trace = drawing.sample(_SAMPLING_MM).trace
-    points_mm, first, last = trace.points_mm, trace.stroke_starts[:-1], trace.stroke_starts[1:] - 1
-    kept = np.zeros(len(points_mm), np.bool_)
-    kept[first] = kept[last] = True
-    while len(first):
-        starts = starts_of(last - first)
-        sample, chord = ranges(first, last - first), run_index(starts)
-        along_mm, offset_mm = (points_mm[last] - points_mm[first])[chord], points_mm[sample] - points_mm[first][chord]
+    """Lines within `tolerance_mm` of the curves, with their ends rounded to DECIMALS."""
+    trace = drawing.sample(SAMPLING_MM).trace
+    chosen = np.zeros(len(trace.points_mm), np.bool_)
+    return lines_through(trace.points_mm, trace.stroke_starts, trace.points_mm, chosen, tolerance_mm)
+
+
+def lines_through(points_mm: Points, starts: Ints, corners_mm: Points, chosen: Flags, tolerance_mm: float) -> Arcs:
+    """Lines through the chosen samples, and as many more as the tolerance needs.
+
+    `points_mm` are samples within SAMPLING_MM of the curves. `corners_mm` says where each lies if it is a corner.
+    """
+    corners_mm, kept = np.round(corners_mm, DECIMALS) + 0j, chosen.copy()
+    kept[starts[:-1]] = kept[starts[1:] - 1] = True
+    at = np.flatnonzero(kept)
+    first, last = at[:-1], at[1:]
+    while (spanning := last - first > 1).any():
+        first, last = first[spanning], last[spanning]
+        inner = starts_of(last - first - 1)
+        sample, chord = ranges(first + 1, last - first - 1), run_index(inner)
+        along_mm, offset_mm = (
+            (corners_mm[last] - corners_mm[first])[chord],
+            points_mm[sample] - corners_mm[first][chord],
+        )
         share = np.clip((offset_mm * along_mm.conj()).real / np.maximum(np.abs(along_mm) ** 2, 1e-18), 0, 1)
         error_mm = np.abs(offset_mm - share * along_mm)
-        worst_mm = np.maximum.reduceat(error_mm, starts[:-1])
-        middle = np.maximum.reduceat(np.where(error_mm == worst_mm[chord], sample, 0), starts[:-1])
-        split = worst_mm > tolerance_mm - _SAMPLING_MM - _ROUNDING_MM
+        worst_mm = np.maximum.reduceat(error_mm, inner[:-1])
+        middle = np.maximum.reduceat(np.where(error_mm == worst_mm[chord], sample, 0), inner[:-1])
+        split = worst_mm > tolerance_mm - SAMPLING_MM
         kept[middle[split]] = True
         first, last = np.append(first[split], middle[split]), np.append(middle[split], last[split])
 
-    return _through(points_mm[kept], starts_of(kept)[trace.stroke_starts])
+    return _through(corners_mm[kept], starts_of(kept)[starts])
 
 
 def no_longer_than(lines: Arcs, longest_mm: float) -> Arcs:

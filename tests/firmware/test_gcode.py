@@ -79,7 +79,7 @@ def test_loops_and_cusps_are_followed(radius_mm, advance):
 
 
 def test_arcs_run_across_the_joints_between_beziers():
-    coarse, fine = (len(written(drawing_of([loops(per_turn=count)]))[1].lines) for count in (12, 48))
+    coarse, fine = (len(written(drawing_of([loops(per_turn=count)]), load_profile("grbl"))[1].lines) for count in (12, 48))
     assert coarse < 60
     assert fine < 1.2 * coarse
     straight = written(drawing_of([polyline(*np.linspace(10 + 10j, 90 + 70j, 50))]))[1]

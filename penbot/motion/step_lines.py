@@ -1,0 +1,111 @@
+"""Lines between whole steps, chosen so that a junction-deviation planner runs them fast.
+
+Such a planner slows at each corner according to its angle alone, after rounding both lines to steps. The chords
+that it cuts from an arc are a few steps long, so rounding bends them at random, and the worst bend sets the speed.
+Here the corners are ours. They are spaced by the curve's turning: close in tight turns, where the pen is slow and
+the board has time to read more lines. Then each corner is moved to the nearby step that best evens out the angles
+around it, weighted by the speed that the pen has there. That also widens tight turns, within the tolerance.
+"""
+
+import numpy as np
+
+from penbot.ink import bezier
+from penbot.ink.arrays import Flags, Floats, Ints, Points, ranges, run_index, starts_of
+from penbot.ink.drawing import Drawing
+from penbot.motion.arcs import Arcs
+from penbot.motion.polylines import SAMPLING_MM, fit_lines, lines_through
+
+_CHORDS = 4  # In each Bézier, to measure its turning.
+_LENGTH_MM, _TURNING_POWER = 0.22, 0.8  # A line is _LENGTH_MM / curvature ** _TURNING_POWER long.
+_NEIGHBOURS = np.array([0, 1, -1, 1j, -1j, 1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j])[:, None]
+_PASSES = 2
+_LEAST_WEIGHT = 30  # So that corners count even where the pen is nearly at rest.
+_ROUNDING_MM = 0.001
+
+
+def fit_step_lines(drawing: Drawing, tolerance_mm: float, step_mm: float, deviation_mm: float) -> Arcs:
+    """Lines within `tolerance_mm` of the curves, which must be more than a step."""
+    if not drawing.stroke_count:
+        return fit_lines(drawing, tolerance_mm)
+    allowed_mm = tolerance_mm - SAMPLING_MM - _ROUNDING_MM
+
+    def at(place: Floats) -> Points:
+        segment = place.astype(np.int64)
+        return bezier.point_at(drawing.controls_mm[segment], place - segment)
+
+    place, starts = _stations(drawing, allowed_mm - 0.6 * step_mm, step_mm)
+    meant_mm, middle_mm = at(place), at((place[:-1] + place[1:]) / 2)
+    steps = _even_out(meant_mm / step_mm, middle_mm / step_mm, starts, allowed_mm / step_mm, deviation_mm / step_mm)
+
+    # The lines were judged at their ends and middles only, so they are now held against every sample.
+    counts = bezier.chord_counts(drawing.controls_mm, SAMPLING_MM)
+    segment = run_index(starts_of(counts))
+    between = segment + ranges(counts * 0, counts) / counts[segment]
+    between_mm = at(between)
+    order = np.argsort(np.append(place, between), kind="stable")
+    points_mm = np.append(meant_mm, between_mm)[order]
+    corners_mm = np.append(steps, np.round(between_mm / step_mm))[order] * step_mm
+    chosen = order < len(place)
+    return lines_through(
+        points_mm, np.append(np.flatnonzero(chosen), len(order))[starts], corners_mm, chosen, tolerance_mm
+    )
+
+
+def _stations(drawing: Drawing, sag_mm: float, step_mm: float) -> tuple[Floats, Ints]:
+    """Where corners go, as a Bézier's number plus its parameter, and where each stroke's corners start."""
+    chords_mm = np.diff(bezier.point_at(drawing.controls_mm[:, None], np.linspace(0, 1, _CHORDS + 1))).ravel()
+    length_mm = np.abs(chords_mm) + 1e-9
+    turn = np.abs(np.angle(chords_mm[1:] * chords_mm[:-1].conj()))
+    turn[_CHORDS * drawing.stroke_starts[1:-1] - 1] = 0
+    curvature = (np.append(0, turn) + np.append(turn, 0)) / 2 / length_mm
+    density = np.maximum(curvature**_TURNING_POWER / _LENGTH_MM, np.sqrt(curvature / (8 * sag_mm)))
+    due = np.append(0, np.cumsum(np.minimum(density, 1 / step_mm) * length_mm + 1e-6))
+    opening = due[_CHORDS * drawing.stroke_starts]
+    lines = np.ceil(np.diff(opening)).astype(np.int64)
+    starts = starts_of(lines + 1)
+    stroke = run_index(starts)
+    wanted = opening[stroke] + ranges(lines * 0, lines + 1) * (np.diff(opening) / lines)[stroke]
+    place = np.interp(wanted, due, np.arange(len(due)) / _CHORDS)
+    return np.clip(place, drawing.stroke_starts[stroke], drawing.stroke_starts[stroke + 1] - 1e-8), starts
+
+
+def _even_out(meant: Points, middle: Points, starts: Ints, allowed: float, deviation: float) -> Points:
+    """Lengths are in steps. Every third corner moves at once, since a move bends three angles."""
+    end = np.zeros(len(meant), np.bool_)
+    end[starts[:-1]] = end[starts[1:] - 1] = True
+    weight = np.where(end, 0, _speeds_squared(meant, end, deviation) + _LEAST_WEIGHT)
+    steps, movable = np.round(meant), np.flatnonzero(~end)
+    for turn in range(3 * _PASSES):
+        at = movable[movable % 3 == turn % 3]
+        tried = steps[at] + _NEIGHBOURS
+        into, out = _unit(tried - steps[at - 1]), _unit(steps[at + 1] - tried)
+        before, after = _unit(steps[at - 1] - steps[at - 2]), _unit(steps[(at + 2) % len(steps)] - steps[at + 1])
+        bends = (at - 1, before, into), (at, into, out), (at + 1, out, after)
+        cost = sum((weight[corner] * _strain(first, second)) ** 2 for corner, first, second in bends)
+        sags = ((middle[at - 1] - tried) * into.conj()).imag, ((middle[at] - tried) * out.conj()).imag
+        cost = cost + 1e6 * ((into == 0) | (out == 0)) + 1e9 * np.maximum(np.abs(sags).max(axis=0) - allowed, 0)
+        best = np.where(np.abs(tried - meant[at]) > allowed, np.inf, cost).argmin(axis=0)
+        steps[at] = tried[best, np.arange(len(at))]
+    return steps
+
+
+def _speeds_squared(points: Points, end: Flags, deviation: float) -> Floats:
+    """What the planner would reach at each corner if steps were infinitely fine, over acceleration times deviation."""
+    lines = np.diff(points)
+    heading = _unit(lines)
+    cap = np.where(end, 0, np.pad(1 / (_strain(heading[:-1], heading[1:]) + 1e-9), 1))
+    reach = np.append(0, np.cumsum(2 * np.abs(lines) / deviation))
+    braking = np.minimum.accumulate((cap + reach)[::-1])[::-1] - reach
+    return np.minimum.accumulate(braking - reach) + reach
+
+
+def _strain(before: Points, after: Points) -> Floats:
+    """Acceleration times deviation, over the square of the speed that a corner between these headings allows."""
+    change = after - before
+    size = np.abs(change) + 1e-9
+    cosine = np.sqrt(np.maximum(1 - size * size / 4, 1e-3))
+    return np.maximum(np.abs(change.real), np.abs(change.imag)) * (1 - cosine) / (size * cosine)
+
+
+def _unit(vectors: Points) -> Points:
+    return vectors * (1 / np.maximum(np.abs(vectors), 1e-9))
