@@ -20,6 +20,7 @@ class ZPen(Motor):
     max_mm: Position
     lowering_mm_min: Rate
     pressure_mm: float = Field(default=0, ge=0, le=5, strict=True)  # Past `down_mm` at full pressure; needs a spring.
+    clear_mm: float | None = Field(default=None, ge=0.05, strict=True)  # This far off the paper, it surely can't mark.
     dot_s: Dwell = 0.05
     on_reset: OnReset = "stays"
 
@@ -38,6 +39,8 @@ class ZPen(Motor):
             raise ValueError("up_mm and down_mm must be at least 0.1 mm apart")
         if low_mm < self.min_mm or high_mm > self.max_mm:
             raise ValueError("up_mm and down_mm, with pressure_mm, must lie between min_mm and max_mm")
+        if self.clear_mm and self.clear_mm > abs(self.up_mm - self.down_mm):
+            raise ValueError("clear_mm can't be more than the distance from down_mm to up_mm")
         return self
 
 
@@ -48,6 +51,8 @@ class SwitchedPen(Table):
     down_level: Level
     up_s: Wait
     down_s: Wait
+    clear_s: Wait | None = None  # From the command to lift until the nib has surely left the paper.
+    contact_s: Wait | None = None  # From the command to lower, when fully up, until the nib can first touch.
     dot_s: Dwell = 0.05
     on_reset: OnReset = "drops"
 
@@ -59,6 +64,8 @@ class SwitchedPen(Table):
     def _check_levels(self) -> Self:
         if self.up_level == self.down_level:
             raise ValueError("up_level and down_level must differ")
+        if (self.clear_s or 0) > self.up_s or (self.contact_s or 0) > self.down_s:
+            raise ValueError("clear_s is a part of up_s, and contact_s of down_s, so they can't be longer")
         return self
 
 
