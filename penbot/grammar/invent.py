@@ -22,7 +22,7 @@ def invent(base: Hand, seed: int) -> Hand:
     haste, reach = between("haste", -1, 1), between("reach", 0.75, 1.3)
     style = replace(
         usual,
-        slant_deg=usual.slant_deg + between("slant", -19, 12),
+        slant_deg=between("slant", -7, usual.slant_deg + 13),
         width=between("width", 0.92, 1.24),
         ascenders=reach,
         descenders=reach * between("descenders", 0.85, 1.1),

@@ -58,7 +58,8 @@ def space(batch: Batch, forms: Forms, knots: Knots, style: Style, keys: Keys) ->
 
     exit_knot = np.maximum.reduceat(np.where(batch.late, 0, np.arange(len(batch.late))), batch.knot_starts[:-1])
     join = knots.point[batch.knot_starts[1:-1]] - knots.point[exit_knot[:-1]]
-    room = np.where(joined, style.join_gap * (0.3 + 0.28 * np.abs(join.imag)) - join.real, -_FAR)
+    slope = np.maximum(0.28 * join.imag, -0.75 * join.imag)  # A steep fall would read as a letter's down stroke.
+    room = np.where(joined, style.join_gap * (0.3 + slope) - join.real, -_FAR)
     advance = np.maximum.reduce([even, clear, room])
     # A narrow or low glyph doesn't shield its neighbours from each other, as in "T.V" or "f'l".
     over = (reach[:-2] - left[2:]).max(axis=1) + _JOINED_CLEARANCE - advance[:-1]
