@@ -58,8 +58,8 @@ def _paint(trace: Trace, pressure: Floats, sheet: Sheet, pen_width_mm: float, px
     width, height = (max(1, round(side_mm * px_per_mm)) for side_mm in (sheet.width_mm, sheet.height_mm))
     darkness = np.zeros((height, width), np.uint8)
     for rule_mm in sheet.rules_mm:
-        rows = np.abs(np.arange(height) + 0.5 - rule_mm * px_per_mm) <= max(0.5, 0.1 * px_per_mm)
-        darkness[rows] = round(255 * _RULE_DARKNESS)
+        cover = np.minimum(max(0.5, 0.1 * px_per_mm) + 0.5 - np.abs(np.arange(height) + 0.5 - rule_mm * px_per_mm), 1)
+        darkness[cover > 0] = np.rint(255 * _RULE_DARKNESS * cover[cover > 0, None])
     if trace.stroke_count:
         _ink(darkness, *_chords(trace, pressure, px_per_mm), pen_width_mm * px_per_mm)
     image = Image.fromarray(darkness)

@@ -11,7 +11,7 @@ from penbot.page.layout import lay_out
 from penbot.page.overlay import overlay
 from penbot.page.setup import PageSetup
 
-_SAMPLE = "The quick brown fox jumps over the lazy dog.\nWith love from Zoë & José, 14 May 1987"
+_SAMPLE = "The five boxing wizards jump quickly.\nWith love from Zoë & José, 14 May 1987"
 _NAMES = (
     "Åsa Björk, François Müller, José Núñez, Łucja Wałęsa, Jiří Dvořák, Ștefan Țurcanu, Nguyễn Thị Hồng, Þór Strauß"
 )
