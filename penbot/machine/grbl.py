@@ -21,7 +21,7 @@ class Grbl(Table):
     baud: Baud = 115_200
     junction_deviation_mm: float = Field(default=0.01, ge=0, le=10, strict=True)
     arc_tolerance_mm: float = Field(default=0.002, ge=0.001, le=1, strict=True)
-    fit: Literal["arcs", "steps"] = "arcs"  # "steps" is quicker and longer, and needs the true steps_per_mm.
+    fit: Literal["arcs", "steps"] = "arcs"  # "steps" is longer, and quicker if steps_per_mm is true.
     full_power: Level = 1000  # $30
     homes_z: bool = True  # Homing takes a Z pen to the top of its range.
 

@@ -81,6 +81,10 @@ class Profile(Table):
         """X, Y and Z. A board has Z settings even where no Z motor is fitted."""
         return self.x, self.y, self.pen if isinstance(self.pen, ZPen) else self.y
 
+    @property
+    def rapid_mm_min(self) -> float:
+        return max(self.x.max_rate_mm_min, self.y.max_rate_mm_min)
+
     def step_mm(self, *, of_both: bool = False) -> float:
         """The furthest that one step of one motor, or of both, moves the pen, anywhere in the travel."""
         (left_mm, right_mm), (low_mm, high_mm) = self.board_limits_mm
@@ -116,6 +120,11 @@ class Profile(Table):
     def machine_point(self, board_mm: complex) -> tuple[float, float]:
         at_mm = complex(self.to_machine(np.array([board_mm]))[0])
         return round(at_mm.real, 3) + 0.0, round(at_mm.imag, 3) + 0.0
+
+    def within_travel(self, board_mm: Points) -> Points:
+        """The nearest places that a command may name."""
+        across_mm, along_mm = self.board_limits_mm
+        return np.clip(board_mm.real, *across_mm) + 1j * np.clip(board_mm.imag, *along_mm)
 
     @property
     def board_limits_mm(self) -> list[tuple[float, float]]:

@@ -50,6 +50,17 @@ def lines_through(points_mm: Points, starts: Ints, corners_mm: Points, chosen: F
     return _through(corners_mm[kept], starts_of(kept)[starts])
 
 
+def moved(lines: Arcs, move: Callable[[Points], Points]) -> Arcs:
+    corners_mm, starts = corners_of(lines)
+    return _through(move(corners_mm), starts)
+
+
+def corners_of(lines: Arcs) -> tuple[Points, Ints]:
+    """Each stroke's corners, its landing included, and where each stroke's start."""
+    starts = lines.stroke_starts
+    return np.insert(lines.end_mm, starts[:-1], lines.landing_mm), starts + np.arange(len(starts))
+
+
 def no_longer_than(lines: Arcs, longest_mm: float) -> Arcs:
     """The same lines, with the long ones cut into equal parts."""
     along_mm = lines.end_mm - lines.start_mm
@@ -65,8 +76,7 @@ def no_shorter_than(lines: Arcs, size: Callable[[Points, Points], Floats]) -> Ar
 
     Firmware that skips short moves would otherwise cut a cusp or a stroke's end by up to twice as much.
     """
-    starts = lines.stroke_starts + np.arange(len(lines.stroke_starts))
-    corners_mm = np.insert(lines.end_mm, lines.stroke_starts[:-1], lines.landing_mm)
+    corners_mm, starts = corners_of(lines)
     opens = np.isin(np.arange(len(corners_mm) + 1), starts)
     opens[-1] = True
     short = np.flatnonzero(size(lines.start_mm, lines.end_mm) < 1)

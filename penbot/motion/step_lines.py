@@ -5,28 +5,46 @@ that it cuts from an arc are a few steps long, so rounding bends them at random,
 Here the corners are ours. They are spaced by the curve's turning: close in tight turns, where the pen is slow and
 the board has time to read more lines. Then each corner is moved to the nearby step that best evens out the angles
 around it, weighted by the speed that the pen has there. That also widens tight turns, within the tolerance.
+What tolerance is left beyond a step goes to smoothing the corners first, which shortens the way through each turn.
 """
+
+from dataclasses import replace
 
 import numpy as np
 
 from penbot.ink import bezier
 from penbot.ink.arrays import Flags, Floats, Ints, Points, ranges, run_index, starts_of
 from penbot.ink.drawing import Drawing
+from penbot.machine.profile import Profile
 from penbot.motion.arcs import Arcs
-from penbot.motion.polylines import SAMPLING_MM, fit_lines, lines_through
+from penbot.motion.polylines import SAMPLING_MM, lines_through, moved
 
 _CHORDS = 4  # In each Bézier, to measure its turning.
 _LENGTH_MM, _TURNING_POWER = 0.22, 0.8  # A line is _LENGTH_MM / curvature ** _TURNING_POWER long.
 _NEIGHBOURS = np.array([0, 1, -1, 1j, -1j, 1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j])[:, None]
-_PASSES = 2
+_PASSES, _SMOOTHING_PASSES = 2, 8
 _LEAST_WEIGHT = 30  # So that corners count even where the pen is nearly at rest.
 _ROUNDING_MM = 0.001
 
 
-def fit_step_lines(drawing: Drawing, tolerance_mm: float, step_mm: float, deviation_mm: float) -> Arcs:
-    """Lines within `tolerance_mm` of the curves, which must be more than a step."""
-    if not drawing.stroke_count:
-        return fit_lines(drawing, tolerance_mm)
+def fit_step_lines(ink: Drawing, profile: Profile, deviation_mm: float) -> Arcs | None:
+    """Lines within the profile's tolerance of the curves, and within its travel.
+
+    None unless the steps are a square grid that is finer than the tolerance, and the planner tells corners apart.
+    """
+    geometry, step_mm = profile.geometry, 1 / profile.x.steps_per_mm
+    if geometry.kind == "polargraph" or profile.x.steps_per_mm != profile.y.steps_per_mm:
+        return None
+    # CoreXY turns and enlarges the drawing on its way to the motors, and the way back needs rounding again.
+    scale, spare_mm = (2**0.5, _ROUNDING_MM) if geometry.kind == "corexy" else (1, 0)
+    tolerance_mm = scale * (profile.tolerance_mm - spare_mm)
+    if not (ink.stroke_count and deviation_mm and 1.5 * step_mm <= tolerance_mm):
+        return None
+    lines = _fit(replace(ink, controls_mm=geometry.to_motors(ink.controls_mm)), tolerance_mm, step_mm, deviation_mm)
+    return moved(lines, lambda motors_mm: profile.within_travel(geometry.to_board(motors_mm)))
+
+
+def _fit(drawing: Drawing, tolerance_mm: float, step_mm: float, deviation_mm: float) -> Arcs:
     allowed_mm = tolerance_mm - SAMPLING_MM - _ROUNDING_MM
 
     def at(place: Floats) -> Points:
@@ -74,7 +92,7 @@ def _even_out(meant: Points, middle: Points, starts: Ints, allowed: float, devia
     end = np.zeros(len(meant), np.bool_)
     end[starts[:-1]] = end[starts[1:] - 1] = True
     weight = np.where(end, 0, _speeds_squared(meant, end, deviation) + _LEAST_WEIGHT)
-    steps, movable = np.round(meant), np.flatnonzero(~end)
+    steps, movable = np.round(_smoothed(meant, end, 0.8 * max(allowed - 0.5**0.5, 0))), np.flatnonzero(~end)
     for turn in range(3 * _PASSES):
         at = movable[movable % 3 == turn % 3]
         tried = steps[at] + _NEIGHBOURS
@@ -87,6 +105,14 @@ def _even_out(meant: Points, middle: Points, starts: Ints, allowed: float, devia
         best = np.where(np.abs(tried - meant[at]) > allowed, np.inf, cost).argmin(axis=0)
         steps[at] = tried[best, np.arange(len(at))]
     return steps
+
+
+def _smoothed(meant: Points, end: Flags, allowed: float) -> Points:
+    points = meant
+    for _ in range(_SMOOTHING_PASSES):
+        pull = (np.roll(points, 1) + 2 * points + np.roll(points, -1)) / 4 - meant
+        points = meant + pull * (~end * np.minimum(allowed / (np.abs(pull) + 1e-9), 1))
+    return points
 
 
 def _speeds_squared(points: Points, end: Flags, deviation: float) -> Floats:

@@ -23,18 +23,18 @@ def written(drawing, profile=SERVO):
 
 
 def strokes_of(lines):
-    strokes, at = [], 0j
+    strokes, at, motion = [], 0j, None
     for line in lines:
         words = {letter: float(value) for letter, value in re.findall(r"([A-Z])([-.\d]+)", line)}
         if "X" not in words:
             continue
         end = complex(words["X"], words["Y"])
-        if words["G"] == 0:
+        if (motion := words.get("G", motion)) == 0:
             strokes.append([])
-        elif words["G"] > 1:
+        elif motion > 1:
             centre = at + complex(words["I"], words["J"])
             assert abs(abs(end - centre) - abs(at - centre)) < 0.005, f"{line} gets error:33"
-            sense = 1 if words["G"] == 3 else -1
+            sense = 1 if motion == 3 else -1
             sweep = (sense * np.angle((end - centre) / (at - centre))) % (2 * np.pi)
             assert 1e-5 < sweep < 3, f"{line} is a full circle, or nearly"
             strokes[-1] += list(centre + (at - centre) * np.exp(1j * sense * np.linspace(0, sweep, 40)))
@@ -79,7 +79,9 @@ def test_loops_and_cusps_are_followed(radius_mm, advance):
 
 
 def test_arcs_run_across_the_joints_between_beziers():
-    coarse, fine = (len(written(drawing_of([loops(per_turn=count)]), load_profile("grbl"))[1].lines) for count in (12, 48))
+    coarse, fine = (
+        len(written(drawing_of([loops(per_turn=count)]), load_profile("grbl"))[1].lines) for count in (12, 48)
+    )
     assert coarse < 60
     assert fine < 1.2 * coarse
     straight = written(drawing_of([polyline(*np.linspace(10 + 10j, 90 + 70j, 50))]))[1]

@@ -53,7 +53,7 @@ def restoring_lines(state: Modal, profile: Profile, words: Words, travel: bool =
     pen, (x_mm, y_mm) = profile.pen, (state.board_mm.real, state.board_mm.imag)
     lines = [*words.modes, *words.lift(pen)]
     if travel:
-        rapid = words.rapid_feed(max(profile.x.max_rate_mm_min, profile.y.max_rate_mm_min))
+        rapid = words.rapid_feed(profile.rapid_mm_min)
         lines.append(words.line("G0", f"X{number(x_mm)}", f"Y{number(y_mm)}", rapid))
     if isinstance(pen, ZPen) and state.level != pen.up_mm and profile.pen_depth(state.level) <= 0.9:
         lines += words.set_pen(pen, state.level)
@@ -70,9 +70,10 @@ def remainder(program: Program, stroke: int, states: Iterable[Modal], profile: P
     cut = int(done[-1]) + 1
     state, after = (*islice(states, cut - 1, cut + 1), None)[:2]
     assert state
-    # An absolute rapid that changes both X and Y needs no particular start.
+    # An absolute rapid that changes both X and Y needs no particular start, unless it is a low hop.
     step_mm = after.board_mm - state.board_mm if after and program.lines[cut].startswith(words.line("G0", "X")) else 0j
-    travel = state.relative or not (step_mm.real and step_mm.imag)
+    hops = isinstance(profile.pen, ZPen) and profile.pen_depth(state.level) > 0
+    travel = state.relative or hops or not (step_mm.real and step_mm.imag)
     opening = restoring_lines(state, profile, words, travel)
     file_line = None if program.file_line is None else np.pad(program.file_line[cut:], (len(opening), 0))
     strokes = np.pad(program.stroke[cut:], (len(opening), 0), constant_values=NO_STROKE)

@@ -1,5 +1,6 @@
 """A dialect of G-code: how one firmware spells the few things that a pen plotter needs."""
 
+import math
 from dataclasses import dataclass
 
 from penbot.machine.pens import Pen, ServoPen, SolenoidPen, SwitchedPen, ZPen
@@ -25,6 +26,9 @@ class Words:
     pen_level_s: float = 0.0  # How long `pen_level` itself waits. It counts towards the pen's waits.
     pen_sweep: tuple[str, ...] = ()  # Takes a servo to a level over a time, in the dwell's units.
     after_z_lift: tuple[str, ...] = ()
+    dwell_step_s: float = 0.001  # The firmware rounds a dwell up to a multiple of this.
+    hovers: bool = False  # A servo takes a new level at once, however soon after the last.
+    modal: bool = False  # Within a stroke, `G1` is not repeated.
 
     def line(self, *words: str) -> str:
         return self.separator.join(word for word in words if word)
@@ -32,6 +36,9 @@ class Words:
     def wait(self, seconds: float) -> list[str]:
         units = number(seconds * self.dwell_units_s)
         return [self.dwell.format(units)] if float(units) else []
+
+    def whole_dwell_s(self, seconds: float) -> float:
+        return math.ceil(seconds / self.dwell_step_s - 1e-6) * self.dwell_step_s
 
     def rapid_feed(self, rate_mm_min: float) -> str:
         return f"F{number(rate_mm_min)}" if self.rapids_need_feed else ""

@@ -18,7 +18,7 @@ from penbot.machine.hpgl import Hpgl
 from penbot.machine.pens import CarouselPen
 from penbot.machine.profile import Profile
 from penbot.motion.plan import Plan
-from penbot.motion.polylines import fit_lines
+from penbot.motion.polylines import corners_of, fit_lines
 
 INITIALISE, LIFT = "IN;", "PU;"
 CHECKPOINT = "OS;OA;"  # What the driver asks after each stroke: the status, and where the pen is.
@@ -70,9 +70,8 @@ def check_stall(stall: int, profile: Profile) -> None:
 
 def encode(plan: Plan, profile: Profile) -> Program:
     check_stall(int(plan.ink.pen.max(initial=0)) + 1, profile)
-    lines, speed_cm_s = fit_lines(plan.ink, profile.tolerance_mm), profile_speed_cm_s(profile)
-    units = to_units(np.insert(lines.end_mm, lines.stroke_starts[:-1], lines.landing_mm), profile)
-    spans = pairwise((lines.stroke_starts + np.arange(len(lines.stroke_starts))).tolist())
+    corners_mm, starts = corners_of(fit_lines(plan.ink, profile.tolerance_mm))
+    units, spans, speed_cm_s = to_units(corners_mm, profile), pairwise(starts.tolist()), profile_speed_cm_s(profile)
     pens = plan.ink.pen.tolist()
     return spell(
         [Stroke(units[slice(*span)], pen + 1, speed_cm_s) for span, pen in zip(spans, pens, strict=True)], profile

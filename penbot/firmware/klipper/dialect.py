@@ -27,4 +27,4 @@ def dialect_of(profile: Profile) -> Dialect:
         assert isinstance(pen, ZPen)
         return [f"SET_KINEMATIC_POSITION Z={number(max(level - pen.min_mm, 0))} SET_HOMED=Z"]
 
-    return Dialect(profile, words, planner, start_s=START_S, free_z=free_z)
+    return Dialect(profile, words, planner, start_s=START_S, free_z=free_z, step_lines=klipper.fit == "steps")

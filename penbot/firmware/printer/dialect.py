@@ -44,6 +44,7 @@ class Dialect:
     start_s: float = 0.0  # From a job's first move to its motion.
     lone_move_s: float = 0.0  # How long one or two moves from rest are held back, in case more come.
     free_z: Callable[[float], list[str]] = lambda _: []  # Lets a Z axis that was never homed move from this level.
+    step_lines: bool = False  # Lines are fitted for the planner's corner rule.
     adapt: Callable[[Arcs], Arcs] = lambda lines: lines  # Fits a stroke's lines to what the planner can follow.
     sweep_s: Callable[[float], float] = lambda _: 0.0  # How long a servo's sweep of so many seconds really takes.
 
@@ -54,7 +55,7 @@ class Dialect:
 
     @property
     def rapid_mm_min(self) -> float:
-        return max(self.profile.x.max_rate_mm_min, self.profile.y.max_rate_mm_min)
+        return self.profile.rapid_mm_min
 
     def travel(self, board_mm: complex) -> str:
         return f"G0 X{number(board_mm.real)} Y{number(board_mm.imag)} F{number(self.rapid_mm_min)}"
