@@ -28,6 +28,9 @@ def write(
     page: Annotated["penbot.PageSetup", options.Group(options.page_setup)],
     pen_width: Annotated[str | None, Option(metavar="LENGTH", help="The line that the pen leaves.")] = None,
     machine: options.Machine = None,
+    quality: Annotated[
+        str | None, Option(metavar="draft|normal|fine", help="Draft is quicker; fine is slower, and truer to the line.")
+    ] = None,
     position: Annotated[options.Position, options.Group(options.sheet_position)],
     port: Annotated[str | None, Option("--port", metavar="PORT", help=options.PORT_HELP)] = None,
     frame: options.Frame = False,
@@ -53,6 +56,7 @@ def write(
         page=page,
         machine=machine,
         pen_width_mm=options.length_mm(pen_width),
+        quality=quality,
         **position,
     )
     vet_outputs(outputs, captures, len(job.pages), [Path(name) for name in (file, hand) if name])

@@ -8,6 +8,7 @@ from penbot.firmware.program import Program
 from penbot.ink.drawing import Drawing
 from penbot.job.hand import HandChoice
 from penbot.machine.profile import Profile
+from penbot.machine.quality import Quality
 from penbot.motion.placement import Placement
 
 SIM_PORT = "sim"
@@ -35,6 +36,7 @@ class Job:
     size_mm: float | None = None  # The x-height that was used. A stored job need not say.
     shrunk: bool = False  # The size is less than was asked for, so that the text fits.
     heights_stated: bool = False  # The user's own profile gives the pen's heights, so they need no confirming.
+    quality: Quality = "normal"  # At which the programs were made. `profile` is the machine's, whatever the quality.
 
     @property
     def seed(self) -> int:
@@ -73,6 +75,7 @@ class Job:
             "size_mm": self.size_mm and round(self.size_mm, 3),
             "shrunk": self.shrunk,
             "machine": self.profile.name,
+            "quality": self.quality,
             "rotate_deg": self.motion.placement.rotate_deg if self.motion else None,
             "duration_s": duration_s and round(duration_s, 2),
             "pen_lifts": self.pen_lifts,

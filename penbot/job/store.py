@@ -22,6 +22,7 @@ from penbot.ink.drawing import NO_CHARACTER, Drawing, Lettering, Sheet
 from penbot.job.hand import HandChoice
 from penbot.job.model import PEN_WIDTHS_MM, Job, Motion
 from penbot.machine.profile import Profile
+from penbot.machine.quality import Quality
 from penbot.motion.placement import Placement
 
 FORMAT = 1
@@ -68,6 +69,7 @@ class _Manifest(_Record):
     profile: Profile
     machine_named: bool
     heights_stated: bool = False
+    quality: Quality = "normal"
     origin_mm: tuple[float, float]
     rotate_deg: float
     travel_mm: float = Field(ge=0)
@@ -102,6 +104,7 @@ def format_job(job: Job) -> bytes:
         profile=job.profile,
         machine_named=job.machine_named,
         heights_stated=job.heights_stated,
+        quality=job.quality,
         origin_mm=motion.placement.origin_mm,
         rotate_deg=motion.placement.rotate_deg,
         travel_mm=motion.travel_mm,
@@ -157,6 +160,7 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Job:
         size_mm=manifest.size_mm,
         shrunk=manifest.shrunk,
         heights_stated=manifest.heights_stated,
+        quality=manifest.quality,
     )
 
 

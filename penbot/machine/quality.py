@@ -1,0 +1,38 @@
+"""`--quality`: a profile, bent towards speed or a truer line. The machine's limits and the pen stay as they are."""
+
+from typing import Any, Literal, get_args
+
+from penbot.errors import BadInput
+from penbot.machine.ebb import Ebb
+from penbot.machine.profile import Profile
+
+Quality = Literal["draft", "normal", "fine"]
+_DRAFT_TOLERANCE_MM, _FINE_TOLERANCE_MM = 0.08, 0.01  # The first is about a quarter of an ordinary pen's line.
+_FINE_FEED_MM_MIN = 1500  # Small writing is seldom much faster, so that half of a high feed would change nothing.
+
+
+def quality_named(name: str) -> Quality:
+    qualities: tuple[Quality, ...] = get_args(Quality)
+    for quality in qualities:
+        if quality == name.lower():
+            return quality
+    raise BadInput(f"There is no quality {name!r}. Choose one of {', '.join(qualities)}.")
+
+
+def at_quality(profile: Profile, quality: Quality) -> Profile:
+    if quality == "normal":
+        return profile
+    firmware, draft = profile.firmware, quality == "draft"
+    top_mm_min = min(profile.x.max_rate_mm_min, profile.y.max_rate_mm_min)
+    changes: dict[str, Any] = {}
+    if isinstance(firmware, Ebb):  # The only family whose accelerations the host sets.
+        top_mm_min, mm_s2 = firmware.travel_mm_min, firmware.drawing_mm_s2
+        mm_s2 = max(mm_s2, firmware.travel_mm_s2) if draft else max(mm_s2 / 2, 1)
+        changes["firmware"] = firmware.model_copy(update={"drawing_mm_s2": mm_s2})
+    if draft:
+        changes["tolerance_mm"] = max(profile.tolerance_mm, _DRAFT_TOLERANCE_MM)
+        changes["feed_mm_min"] = max(profile.feed_mm_min, min(2 * profile.feed_mm_min, top_mm_min))
+    else:
+        changes["tolerance_mm"] = _FINE_TOLERANCE_MM
+        changes["feed_mm_min"] = max(min(profile.feed_mm_min / 2, _FINE_FEED_MM_MIN), 1)
+    return profile.model_copy(update=changes)
