@@ -3,7 +3,7 @@
 python -m benchmarks.grbl_resume RUNNER.py FIRMWARE.elf --machine grbl-servo
 
 RUNNER.py is called as `serve FIRMWARE.elf PORT --trace STEPS.csv`. It puts the board behind a pseudo-terminal, and
-on SIGTERM writes the rows that `grbl_letter` describes.
+on SIGTERM writes the rows that `step_trace` describes.
 """
 
 import argparse
@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 
 import penbot
-from benchmarks.grbl_letter import stepped_strokes
+from benchmarks.step_trace import stepped_strokes
 from penbot.machine.profile import load_profile
 from tests.motion.shapes import farthest_mm
 

@@ -1,0 +1,21 @@
+"""vpype at its best, writing for the bench machine. It needs vpype-gcode beside it."""
+
+import subprocess
+import tempfile
+from pathlib import Path
+
+# Each font's size in pixels, for an advance of 2.57 mm a character.
+SIZES = {"scripts": 26, "futural": 19}
+
+
+def vpype_command(vpype: Path, config: Path, text: str, font: str, output: Path, *, two_opt: bool = True) -> list[str]:
+    lettering = ["text", "-f", font, "-s", str(SIZES[font]), "-w", "118mm", "-p", "15mm", "15mm", text.rstrip("\n")]
+    tidying = ["linemerge", "-t", "0.1mm", "linesort", *["--two-opt"] * two_opt, "linesimplify", "-t", "0.01mm"]
+    return [str(vpype), "-c", str(config), "pagesize", "a5", *lettering, *tidying, "gwrite", "-p", "bench", str(output)]
+
+
+def vpype_gcode(vpype: Path, config: Path, text: str, font: str) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder, "vpype.gcode")
+        subprocess.run(vpype_command(vpype, config, text, font, output), check=True)
+        return output.read_bytes()
