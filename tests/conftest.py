@@ -1,14 +1,28 @@
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 import pytest
+
+
+def move_home(patch, home):
+    """No test reads or writes the folders of the person who runs it."""
+    for name in ("HOME", "USERPROFILE"):
+        patch.setenv(name, str(home))
+    for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"):
+        patch.setenv(name, str(home / name.lower()))
+    for name in ("APPDATA", "LOCAL_APPDATA"):
+        patch.setenv(f"WIN_PD_OVERRIDE_{name}", str(home / name.lower()))  # Read by platformdirs on Windows.
+
+
+def pytest_configure(config):
+    """Test modules, and fixtures of a wider scope, run before `private_home`."""
+    folder, patch = TemporaryDirectory(), pytest.MonkeyPatch()
+    config.add_cleanup(folder.cleanup)
+    config.add_cleanup(patch.undo)
+    move_home(patch, Path(folder.name))
 
 
 @pytest.fixture(autouse=True)
 def private_home(tmp_path_factory, monkeypatch):
-    """No test reads or writes the folders of the person who runs it."""
-    home = tmp_path_factory.mktemp("home")
-    for name in ("HOME", "USERPROFILE"):
-        monkeypatch.setenv(name, str(home))
-    for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"):
-        monkeypatch.setenv(name, str(home / name.lower()))
-    for name in ("APPDATA", "LOCAL_APPDATA"):
-        monkeypatch.setenv(f"WIN_PD_OVERRIDE_{name}", str(home / name.lower()))  # Read by platformdirs on Windows.
+    move_home(monkeypatch, home := tmp_path_factory.mktemp("home"))
     return home

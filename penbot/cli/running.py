@@ -94,5 +94,5 @@ def report_run(run: "penbot.Run", port: str, captures: Sequence[Path], check: bo
     results.saved(penbot.save(run.capture, *captures))
     if check:
         results.findings(penbot.check_job(run.capture, run.job))
-    if waiting := [str(one.number) for one in penbot.unfinished_jobs() if not one.running]:
+    if waiting := [str(one.number) for one in penbot.unfinished_jobs() if one.real and not one.running]:
         tell(f"Still unfinished: job {', '.join(waiting)}. See penbot resume --list.")

@@ -12,10 +12,13 @@ from typing import Generic, TypeVar
 
 from penbot.errors import BadInput
 from penbot.files import write_all
+from penbot.firmware.family import family_of
 from penbot.ink.labelled import LabelledInk, words_of
 from penbot.job.capture import Capture
 from penbot.job.model import Job
+from penbot.machine.profile import Profile, load_profile, profile_names
 
+_PROGRAM_SUFFIXES = (".gcode", ".ebb", ".hpgl")
 Source = TypeVar("Source", Job, Capture)
 
 
@@ -45,11 +48,18 @@ def _capture_png(capture: Capture, path: Path) -> list[bytes]:
     return [trace_png(trace, capture.sheet) for trace in capture.traces]
 
 
-def _program(job: Job, path: Path) -> list[bytes]:
-    from penbot.firmware.family import family_of
+def require_language(path: Path, profile: Profile) -> None:
+    """Refuse a file whose suffix is that of another kind of machine."""
+    suffix, own = path.suffix.lower(), family_of(profile).suffix
+    if suffix in _PROGRAM_SUFFIXES and suffix != own:
+        takers = [name for name in profile_names() if family_of(load_profile(name)).suffix == suffix]
+        raise BadInput(
+            f"{profile.name} takes {own} files, not {path.name}. Name a --machine that does: {', '.join(takers)}."
+        )
 
-    if (suffix := family_of(job.profile).suffix) != path.suffix.lower():
-        raise BadInput(f"{job.profile.name} takes {suffix} files, not {path.name}. Name a --machine that takes those.")
+
+def _program(job: Job, path: Path) -> list[bytes]:
+    require_language(path, job.profile)
     return [program.to_bytes() for program in job.require_motion().programs]
 
 
@@ -83,7 +93,7 @@ def _sheets(capture: Capture) -> list[list[LabelledInk]]:
 JOB_FORMATS: dict[str, Format[Job]] = {
     ".svg": Format(_svg),
     ".png": Format(_png),
-    **dict.fromkeys((".gcode", ".ebb", ".hpgl"), Format(_program)),
+    **dict.fromkeys(_PROGRAM_SUFFIXES, Format(_program)),
     **_ink_formats(_words),
     ".penbot": Format(_stored, file_per_page=False),
 }

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from weakref import WeakKeyDictionary
@@ -18,7 +18,7 @@ from penbot.run.journal import unfinished
 from penbot.run.operator import Operator, agrees
 from penbot.run.position import Carriage, Tracker
 from penbot.run.serial_port import open_port
-from penbot.run.state import Memory, Record, port_file
+from penbot.run.state import Memory, Record, make_folder, port_file
 from penbot.run.streamer import Session
 from penbot.run.transport import ClockedTransport
 from penbot.sim.machine import SimulatedMachine
@@ -56,23 +56,27 @@ class Port:
     @property
     def harmless(self) -> bool:
         """No mistake here can hurt anything, and no hand moves the carriage."""
-        if self.sees_ink or not port_file(self.key, ".emulator").exists():
-            return self.sees_ink
         try:
-            with FileLock(port_file(self.key, ".emulator"), timeout=0):
-                return False
-        except TimeoutError:
-            return True
+            if not self.sees_ink and (lock := port_file(self.key, ".emulator")).exists():
+                with FileLock(lock, timeout=0):
+                    return False
+        except OSError as error:
+            return isinstance(error, TimeoutError)
+        return self.sees_ink
 
     @contextmanager
-    def vouched_for(self) -> Iterator[None]:
-        """Tell senders that a fresh emulator is here. A lock says so, since it can't outlive the emulator."""
-        Memory(self.key).forget()
-        try:
-            with FileLock(port_file(self.key, ".emulator")):
-                yield
-        finally:
-            Memory(self.key).forget()
+    def vouched_for(self, *, fresh: bool) -> Iterator[None]:
+        """Tell senders that an emulator is here. A lock says so, since it can't outlive the emulator."""
+        memory, lock = Memory(self.key), port_file(self.key, ".emulator")
+        with ExitStack() as vouching:
+            with suppress(BadInput, OSError):  # Other senders need no state folder.
+                make_folder(lock.parent)
+                memory.forget()
+                vouching.callback(memory.forget)
+                if not fresh:
+                    memory.write(Record())
+                vouching.enter_context(FileLock(lock))
+            yield
 
     @contextmanager
     def connect(self, profile: Profile) -> Iterator[Tracker]:
@@ -112,7 +116,7 @@ class Port:
             record = _later(record, Memory(earlier_key).read())
         elif earlier_key is None and not self.harmless:
             # A cable that is plugged in again may get another name, whose record is then out of date.
-            for header in (one.header for one in unfinished() if not one.running):
+            for header in (one.header for one in unfinished() if one.real and not one.running):
                 if header and header.machine == profile.name and _unplugged(header.port_key):
                     other = Memory(header.port_key).read()
                     record = _later(record, other and Record(time_s=other.time_s))

@@ -8,7 +8,7 @@ from penbot.job.model import Job
 from penbot.job.ports import Answers, Port, PortLike
 from penbot.job.running import JOB_FILE, PageProgress, Run, Runner
 from penbot.job.store import load_job
-from penbot.run.journal import Header, Journal, Unfinished, unfinished
+from penbot.run.journal import Header, Journal, Unfinished, meant, unfinished
 from penbot.run.operator import Operator
 from penbot.run.position import Carriage
 from penbot.run.state import state_folder
@@ -61,7 +61,7 @@ def job_of(number: int) -> Job:
 
 
 def choose_unfinished(port: PortLike | None, number: int | None, operator: Operator | None) -> tuple[int, Header]:
-    """The job that is meant. It is never a guess between several."""
+    """The job that is meant. It is never a guess between real sheets."""
     jobs = unfinished()
     if number is not None:
         if not (jobs := [one for one in jobs if one.number == number]):
@@ -72,6 +72,7 @@ def choose_unfinished(port: PortLike | None, number: int | None, operator: Opera
             link = Port(port)
             jobs = [one for one in jobs if one.header and one.header.simulated == link.sees_ink]
             jobs = [one for one in jobs if one.header and one.header.port == link.name] or jobs
+        jobs = meant(jobs)
     if not jobs:
         raise BadInput(f"There is no unfinished job{' for that port' * (port is not None)}, so nothing can be resumed.")
     choices = {str(one.number): one for one in jobs}

@@ -18,7 +18,7 @@ from penbot.job.capture import Capture
 from penbot.job.course import could_be_at, outline, remainder
 from penbot.job.model import Job
 from penbot.job.ports import Answers, Port
-from penbot.run.journal import Journal, Mark, unfinished
+from penbot.run.journal import Journal, Mark, NoJournal, meant, unfinished
 from penbot.run.operator import agrees
 from penbot.run.position import Tracker
 from penbot.run.sheet import run_sheet
@@ -59,17 +59,18 @@ class Runner:
             if mark.page and mark.reach < 0 and not self.answers.yes:
                 raise BadInput(f"Page {mark.page + 1} is next. Put a fresh sheet in the same place, and add --yes.")
 
-    def run(self, journal: Journal, *, frame: bool = False) -> Run:
+    def run(self, journal: Journal | NoJournal, *, frame: bool = False) -> Run:
         """The journal is removed if the job ends, or if a new job never starts."""
         self._begun = self.earlier_key is not None
         try:
             run = self._pages(journal, frame)
         except BaseException as cause:
-            if not self._begun:
+            if not self._begun or isinstance(journal, NoJournal):
                 journal.remove()
                 raise
-            several = sum(not one.running for one in unfinished())
-            advice = f"To go on, run penbot resume{f' {journal.number}' * bool(several)}."
+            stopped = [one for one in unfinished() if not one.running or one.number == journal.number]
+            obvious = [one.number for one in meant(stopped)] == [journal.number]
+            advice = f"To go on, run penbot resume{f' {journal.number}' * (not obvious)}."
             if isinstance(cause, MachineFault):
                 raise (PositionLost if isinstance(cause, PositionLost) else MachineFault)(
                     f"{cause} {advice}"
@@ -82,7 +83,7 @@ class Runner:
         finally:
             journal.close()
 
-    def _pages(self, journal: Journal, frame: bool) -> Run:
+    def _pages(self, journal: Journal | NoJournal, frame: bool) -> Run:
         job, motion, first = self.job, self.job.require_motion(), journal.mark
         traces, duration_s = [self._kept(journal, page) for page in range(first.page)], 0.0
         with ExitStack() as links:
@@ -109,7 +110,7 @@ class Runner:
         pages = tuple(LabelledInk(*page, number) for number, page in enumerate(zip(labels, traces, strict=True), 1))
         return Run(job, Capture(pages, motion.placement.sheet), duration_s)
 
-    def _page(self, tracker: Tracker, journal: Journal, page: int) -> tuple[Trace, float]:
+    def _page(self, tracker: Tracker, journal: Journal | NoJournal, page: int) -> tuple[Trace, float]:
         session, operator, mark = tracker.session, self.answers.operator, journal.mark
         changes = self._pen_changes(page) if operator else {}
         fresh = mark.reach < 0
@@ -166,7 +167,7 @@ class Runner:
         changes = np.flatnonzero(np.diff(pen, prepend=-1)).tolist()
         return {stroke: f"Put pen {pen[stroke] + 1} in the holder, without moving the carriage." for stroke in changes}
 
-    def _paper(self, tracker: Tracker, journal: Journal, mark: Mark) -> Trace:
+    def _paper(self, tracker: Tracker, journal: Journal | NoJournal, mark: Mark) -> Trace:
         """The ink on the present sheet."""
         if not isinstance(machine := tracker.session.transport, SimulatedMachine):
             return _UNSEEN
@@ -184,14 +185,15 @@ class Runner:
         ended_s = 0.0 if earlier.time_s is None else earlier.time_s[-1]
         return join([earlier, replace(trace, time_s=trace.time_s + ended_s)])
 
-    def _keep(self, journal: Journal, page: int, trace: Trace) -> None:
-        if self.port.sees_ink:
+    def _keep(self, journal: Journal | NoJournal, page: int, trace: Trace) -> None:
+        if self.port.sees_ink and isinstance(journal, Journal):
             path = _paper_file(journal, page)
             write_all({path: format_ink([LabelledInk("", trace, page + 1)], path)})
 
-    def _kept(self, journal: Journal, page: int) -> Trace:
-        path = _paper_file(journal, page)
-        return read_ink(path)[0].trace if self.port.sees_ink and path.exists() else _UNSEEN
+    def _kept(self, journal: Journal | NoJournal, page: int) -> Trace:
+        if self.port.sees_ink and isinstance(journal, Journal) and (path := _paper_file(journal, page)).exists():
+            return read_ink(path)[0].trace
+        return _UNSEEN
 
 
 _UNSEEN = replace(Trace.from_strokes([]), sees="steps")

@@ -3,32 +3,34 @@
 import threading
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from penbot.errors import BadInput
 from penbot.firmware.family import family_of
-from penbot.ink.drawing import Drawing
+from penbot.ink.drawing import NO_CHARACTER, Drawing
 from penbot.ink.labelled import LabelledInk
 from penbot.job.capture import Capture
 from penbot.job.hand import HandChoice
 from penbot.job.model import DEFAULT_PEN_WIDTH_MM, Job, Motion
+from penbot.job.outputs import require_language
 from penbot.job.ports import Answers, Port, PortLike
 from penbot.job.running import JOB_FILE, PageProgress, Run, Runner
 from penbot.job.store import format_job
 from penbot.machine.calibration import calibrated, load_machine, states_heights
 from penbot.machine.profile import Profile, choose_profile
-from penbot.motion.placement import place
+from penbot.motion.placement import Placement, place
 from penbot.page.setup import PageSetup
-from penbot.run.journal import Header, Journal, Mark
+from penbot.run.journal import Header, Journal, Mark, NoJournal
 from penbot.run.operator import Operator
 from penbot.run.position import Carriage
 from penbot.sim.rig import DEFAULT_RIG, load_rig
 from penbot.sim.terminal import serve
 
-_PROGRAM_SUFFIXES = (".gcode", ".ebb", ".hpgl")
+_FIRST_LETTER_MM = 15 + 15j
 _TITLE_CHARACTERS = 40
 
 
@@ -75,12 +77,9 @@ def send_file(
     """Vet a G-code, EBB or HP-GL file and run it. The last three arguments lay the sheet, for the capture alone."""
     path, link = Path(path), Port(port, rig)
     profile = load_machine(machine, real_port=not link.sees_ink)
-    family, blank = family_of(profile), _blank(page)
-    if path.suffix.lower() in _PROGRAM_SUFFIXES and path.suffix.lower() != family.suffix:
-        raise BadInput(
-            f"{profile.name} takes {family.suffix} files, not {path.name}. Name the --machine that it is for."
-        )
-    motion = Motion(place(blank, profile, origin_mm, rotate_deg), (family.load(path, profile),), 0.0)
+    require_language(path, profile)
+    blank = _blank(page)
+    motion = Motion(_lay(blank, profile, origin_mm, rotate_deg), (family_of(profile).load(path, profile),), 0.0)
     name, stated = path.name.encode(errors="replace").decode(), states_heights(machine)
     job = Job(name, HandChoice("", 0), (blank,), DEFAULT_PEN_WIDTH_MM, profile, True, motion, heights_stated=stated)
     return _start(Runner(job, link, Answers(operator, yes, carriage), progress), frame)
@@ -99,12 +98,17 @@ def emulate(
 ) -> Capture:
     """Be a machine on a pseudo-terminal at `link` until Ctrl-C or `stop`, and return what was drawn."""
     profile = load_machine(machine)
-    placement = place(_blank(page), profile, origin_mm, rotate_deg)
+    placement = _lay(_blank(page), profile, origin_mm, rotate_deg)
+    fresh = True
     with ExitStack() as serving:
 
         def announce() -> None:
-            serving.enter_context(Port(str(Path(link).absolute())).vouched_for())
-            ready()
+            nonlocal fresh
+            serving.close()  # A link that is made again may lead to another device.
+            serving.enter_context(Port(str(Path(link).absolute())).vouched_for(fresh=fresh))
+            if fresh:
+                fresh = False
+                ready()
 
         trace = serve(profile, load_rig(rig or DEFAULT_RIG), Path(link), announce, stop)
     return Capture((LabelledInk("", placement.trace_to_page(trace), 1),), placement.sheet)
@@ -121,8 +125,16 @@ def _start(runner: Runner, frame: bool) -> Run:
         simulated=port.sees_ink,
         pages=len(job.pages),
         started_s=time.time(),
+        emulated=port.harmless and not port.sees_ink,
     )
-    return runner.run(Journal.begin(header, {JOB_FILE: format_job(job)}), frame=frame)
+    journal: Journal | NoJournal
+    try:
+        journal = Journal.begin(header, {JOB_FILE: format_job(job)})
+    except BadInput:
+        if not port.own_simulator:
+            raise
+        journal = NoJournal()
+    return runner.run(journal, frame=frame)
 
 
 def _require_same(named: Profile, stored: Profile) -> None:
@@ -132,6 +144,23 @@ def _require_same(named: Profile, stored: Profile) -> None:
             f"The job was planned for {stored.name}, with other settings than {named.name} now has. "
             "Write it again with that --machine and the same --seed."
         )
+
+
+def _lay(
+    blank: Drawing, profile: Profile, origin_mm: tuple[float, float] | None, rotate_deg: float | None
+) -> Placement:
+    """As `write` lays the sheet for a text that starts at its top left. It matters if the sheet overhangs."""
+    dot = replace(
+        blank,
+        controls_mm=np.full((1, 4), _FIRST_LETTER_MM),
+        stroke_starts=np.arange(2),
+        pressure=np.ones((1, 2)),
+        character=np.array([NO_CHARACTER]),
+        pen=np.zeros(1, np.int64),
+    )
+    with suppress(BadInput):
+        return place(dot, profile, origin_mm, rotate_deg)
+    return place(blank, profile, origin_mm, rotate_deg)
 
 
 def _blank(page: PageSetup | None) -> Drawing:

@@ -19,7 +19,7 @@ from pydantic import BaseModel, ValidationError
 
 from penbot.errors import BadInput, MachineFault
 from penbot.files import write_all
-from penbot.run.state import state_folder
+from penbot.run.state import make_folder, state_folder
 
 MOST_UNFINISHED = 50  # Of real jobs, and again of simulated ones.
 _HEADER, _LOG, _SPARE = "journal.json", "log", "spare"
@@ -36,6 +36,7 @@ class Header(BaseModel, frozen=True, defer_build=True):
     simulated: bool
     pages: int
     started_s: float  # Since the epoch.
+    emulated: bool = False  # The port is a link of `penbot emulate`.
 
 
 class Mark(NamedTuple):
@@ -53,6 +54,11 @@ class Unfinished:
     header: Header | None  # None if it is damaged, or from a later penbot.
     mark: Mark
     running: bool
+
+    @property
+    def real(self) -> bool:
+        """Whether a sheet of paper may be waiting for it."""
+        return self.header is None or _on_real_paper(self.header)
 
     def summary(self) -> str:
         if (header := self.header) is None:
@@ -83,7 +89,8 @@ class Journal:
 
     @classmethod
     def begin(cls, header: Header, files: dict[str, bytes]) -> Self:
-        _make_room(header.simulated)
+        make_folder(state_folder("jobs"))
+        _make_room(_on_real_paper(header))
         journal = None
         try:
             journal = cls(_new_folder())
@@ -146,6 +153,20 @@ class Journal:
             return False
 
 
+class NoJournal:
+    """Stands in where simulated paper has no state folder to be kept in. Such a job can't be resumed."""
+
+    mark = Mark()
+
+    def note(self, mark: Mark) -> None:
+        self.mark = mark
+
+    def sync(self) -> None:
+        """Nothing is on a disk."""
+
+    close = remove = sync
+
+
 def unfinished() -> list[Unfinished]:
     """Oldest first."""
     found = []
@@ -166,9 +187,22 @@ def unfinished() -> list[Unfinished]:
     return found
 
 
+def meant(stopped: list[Unfinished]) -> list[Unfinished]:
+    """Those that a resume with no number may mean. No real machine is started in the place of a simulated one."""
+    latest = max(stopped, key=lambda one: one.header.started_s if one.header else 0, default=None)
+    return [latest] if latest and not latest.real else [one for one in stopped if one.real]
+
+
 def _numbers() -> list[int]:
-    folders = (path.parent for path in state_folder("jobs").glob(f"*/{_HEADER}"))
+    try:
+        folders = [path.parent for path in state_folder("jobs").glob(f"*/{_HEADER}")]
+    except OSError:
+        return []
     return sorted(int(folder.name) for folder in folders if folder.name.isdecimal())
+
+
+def _on_real_paper(header: Header) -> bool:
+    return not (header.simulated or header.emulated)
 
 
 def _new_folder() -> Path:
@@ -180,11 +214,11 @@ def _new_folder() -> Path:
             return folder
 
 
-def _make_room(simulated: bool) -> None:
+def _make_room(real: bool) -> None:
     """Only simulated paper is ever thrown away unasked."""
-    alike = [one for one in unfinished() if not one.running and bool(one.header and one.header.simulated) == simulated]
+    alike = [one for one in unfinished() if not one.running and one.real == real]
     for oldest in alike[: max(0, len(alike) + 1 - MOST_UNFINISHED)]:
-        if not simulated:
+        if real:
             raise BadInput(
                 f"There are {len(alike)} unfinished jobs, and penbot keeps no more. "
                 "See them with penbot resume --list, and drop one with penbot resume --discard N."

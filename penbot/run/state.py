@@ -30,7 +30,7 @@ class Memory:
     def read(self) -> Record | None:
         try:
             return Record.model_validate_json(self._path.read_bytes()) if self._path else self._record
-        except FileNotFoundError:
+        except (FileNotFoundError, NotADirectoryError):
             return None
         except (OSError, ValidationError):
             return Record(state="lost", time_s=time.time())
@@ -38,6 +38,7 @@ class Memory:
     def write(self, record: Record) -> None:
         self._record = record.model_copy(update={"time_s": time.time()})
         if self._path:
+            make_folder(self._path.parent)
             write_all({self._path: self._record.model_dump_json().encode()})
 
     def forget(self) -> None:
@@ -47,11 +48,15 @@ class Memory:
 
 
 def state_folder(name: str) -> Path:
-    folder = user_state_path("penbot", appauthor=False) / name
+    """It need not exist: reading must work where nothing can be written."""
+    return user_state_path("penbot", appauthor=False) / name
+
+
+def make_folder(folder: Path) -> Path:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise BadInput(f"Can't keep journals in {folder}: {error.strerror}. Make that folder writable.") from error
+        raise BadInput(f"Can't keep records in {folder}: {error.strerror}. Make that folder writable.") from error
     return folder
 
 

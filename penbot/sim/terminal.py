@@ -29,7 +29,7 @@ def serve(
 ) -> Trace:
     """Serve at `link` until Ctrl-C, SIGTERM or `stop`, and return the paper, in machine coordinates.
 
-    `ready` is called once the link can be opened.
+    `ready` is called each time that the link can be opened anew: at first, and after a disconnection.
     """
     machine = SimulatedMachine(profile, rig)
     started_s = time.monotonic()
@@ -46,6 +46,7 @@ def serve(
             machine.wait(time.monotonic() - started_s - machine.clock())
             machine.reopen()
             with _terminal(link) as terminal:
+                ready()
                 _relay(machine, terminal, started_s, serving)
     return machine.paper()
 

@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 import penbot
+from penbot.job.ports import Port
 from tests.cli.test_commands import HELLO, emulator, farthest_mm, posix, start, strokes_mm
 
 
@@ -49,7 +50,7 @@ def plugged(monkeypatch):
 def test_a_simulated_job_is_resumed_on_the_same_paper(run, rig):
     stopped = run(*HELLO, "--port", "sim", "--rig", rig)
     assert (stopped.status, stopped.err.endswith("To go on, run penbot resume.\n")) == (3, True)
-    assert "Still unfinished: job 1" in run(*HELLO, "--port", "sim").err
+    assert "unfinished" not in run(*HELLO, "--port", "sim").err
     (listed,) = json.loads(run("resume", "--list", "--json").out)["unfinished"]
     assert (listed["number"], listed["title"], listed["running"]) == (1, "Hello, world", False)
     done = run("resume", "--check", "--capture", "c.jsonl", "--json")
@@ -57,13 +58,45 @@ def test_a_simulated_job_is_resumed_on_the_same_paper(run, rig):
     assert run("resume").status == 2
 
 
-def test_one_of_several_jobs_is_named_or_discarded(run):
-    for _ in range(2):
-        stopped = run(*HELLO, "--port", "sim", "--rig", "disconnection")
-    assert stopped.err.endswith("penbot resume 2.\n")
-    assert "Jobs 1, 2 are unfinished" in run("resume").err
+def test_the_latest_simulated_job_needs_no_number(run):
+    for _ in range(3):
+        assert run(*HELLO, "--port", "sim", "--rig", "disconnection").err.endswith("penbot resume.\n")
+    assert "Going on with job 3" in run("resume").out
     assert run("resume", "--discard", 1).out.splitlines()[1].startswith('2  "Hello, world" on grbl')
     assert (run("resume", 1).status, run("resume", 2).status) == (2, 0)
+
+
+def test_the_simulator_needs_no_state_folder(run, monkeypatch):
+    Path("file").touch()
+    for name in ("HOME", "XDG_STATE_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
+        monkeypatch.setenv(name, str(Path("file", "home").absolute()))
+    assert run("write", "One\fTwo", "--port", "sim", "--check").status == 0
+    stopped = run(*HELLO, "--port", "sim", "--rig", "reset")
+    assert (stopped.status, "penbot resume" in stopped.err) == (3, False)
+    assert run("resume", "--list").out == "No job is unfinished.\n"
+    refused = run(*HELLO, "--machine", "grbl", "--port", "loop://", "--yes")
+    assert (refused.status, "writable" in refused.err) == (2, True)
+
+
+@pytest.mark.parametrize(("machine", "file"), [("ender3", "a.gcode"), ("axidraw-minikit", "a.ebb")])
+def test_a_file_is_captured_on_an_overhanging_sheet_as_write_laid_it(run, machine, file):
+    run(*HELLO, "--machine", machine, "-o", file, "-o", "a.jsonl")
+    run("send", file, "--machine", machine, "--port", "sim", "--capture", "c.jsonl")
+    assert farthest_mm(strokes_mm("c.jsonl"), strokes_mm("a.jsonl")) < 0.1
+
+
+@posix
+def test_an_emulator_is_still_known_when_its_link_comes_back_as_another_device(run):
+    lower = os.openpty()
+    with emulator("--rig", "disconnection", "--paper", "50x25mm"):
+        for end in lower:
+            os.close(end)
+        job = (*HELLO, "--machine", "grbl", "--port", "plotter", "--paper", "50x25mm", "--size", "2")
+        assert run(*job).status == 3
+        assert not penbot.unfinished_jobs()[0].real
+        assert any(time.sleep(0.02) or Port("plotter").harmless for _ in range(1000))
+        refused = run(*job)
+    assert (refused.status, "position of grbl is not known" in refused.err) == (2, True)
 
 
 def test_ports_are_listed_and_offered_but_never_opened(run, plugged):

@@ -234,14 +234,14 @@ def test_journals_are_bounded_and_only_simulated_ones_are_dropped(monkeypatch, h
         interrupt(cable(Bench(job.profile)))
     assert [one.header.simulated for one in penbot.unfinished_jobs()] == [True, True, False, False]
     with pytest.raises(penbot.BadInput, match="name one"):
-        penbot.resume("sim")
+        penbot.resume()
     with pytest.raises(penbot.BadInput, match="real sheet"):
         penbot.resume("sim", number=penbot.unfinished_jobs()[-1].number)
 
 
 def test_a_journal_of_format_1_is_still_finished(request):
     folder = state_folder("jobs") / "7"
-    folder.mkdir()
+    folder.mkdir(parents=True)
     (folder / "job.penbot").write_bytes((request.path.parents[1] / "job" / "format-1.penbot").read_bytes())
     (folder / "log").write_bytes(b"\n0 1 2 0 9a6264e2\n0 2")
     (folder / "journal.json").write_text(
@@ -296,3 +296,16 @@ def test_the_axidraws_button_pauses_or_leaves_a_job_to_resume(attended, person):
             penbot.send(job, bench, progress=press)
         outcome = finish(job, bench, lambda: penbot.resume(bench))
     assert outcome.sound and not outcome.redrawn
+
+
+def test_a_resume_with_no_number_never_starts_a_real_machine_for_a_simulated_job(hi, cable):
+    job = hi("grbl-servo")
+    real = cable(Bench(job.profile))
+    for port in "sim", real, "sim":
+        with pytest.raises(ZeroDivisionError) as caught:
+            penbot.send(job, port, yes=True, progress=lambda *_: 1 / 0)
+        assert caught.value.__notes__ == ["To go on, run penbot resume."]
+    penbot.resume()
+    assert [one.number for one in penbot.unfinished_jobs()] == [1, 2]
+    with pytest.raises(penbot.BadInput, match="Job 2 ran on a transport"):
+        penbot.resume()
