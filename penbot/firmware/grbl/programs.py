@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from penbot.errors import BadInput
-from penbot.files import read_bytes
 from penbot.firmware.gcode import strokes
+from penbot.firmware.gcode.source import Numbered, read_gcode
 from penbot.firmware.gcode.words import number
 from penbot.firmware.grbl.encoder import MODES, WORDS
 from penbot.firmware.grbl.guard import pen_is_up, pen_level, rehearse
@@ -20,23 +20,16 @@ from penbot.firmware.program import NO_STROKE, Program
 from penbot.machine.pens import ZPen
 from penbot.machine.profile import Profile
 
-LIMIT_BYTES = 20_000_000
 _RELATIVE = re.compile(r"G0*91(?![.\d])")
 _SHIFT = re.compile(r"G0*92(\.1)?")
 _AXIS = re.compile(r"([XYZ])([-+.\d]+)")
-Numbered = list[tuple[str, int]]  # Lines, each with its number in the file, or 0 if it was added.
 
 
 def load_gcode(path: Path, profile: Profile) -> Program:
     """Read any sender's G-code file as a program that is safe to stream, and that ends with the pen up."""
-    # Comments come in any encoding. Outside them, a replaced byte is refused with its line.
-    text = read_bytes(path, LIMIT_BYTES).decode("utf-8-sig", errors="replace")
-    stripped = map(strip_line, re.split(r"\r\n|\r|\n", text))
-    numbered = _without_shifts([(line, at) for at, line in enumerate(stripped, 1) if line not in ("", "%")])
-    if not numbered:
-        raise BadInput(f"{path} holds no G-code. Check that it is the right file.")
+    numbered = _without_shifts([(code, at) for line, at in read_gcode(path) if (code := strip_line(line))])
     lines = [line for line, _ in numbered]
-    opening = [MODES] * (lines[0] != MODES) + WORDS.lift(profile.pen) * _needs_first_lift(lines, profile)
+    opening = [MODES] * (lines[:1] != [MODES]) + WORDS.lift(profile.pen) * _needs_first_lift(lines, profile)
     numbered[:0] = [(line, 0) for line in opening]
     interpreter = Interpreter()
     try:

@@ -7,19 +7,18 @@ from pathlib import Path
 import numpy as np
 
 from penbot.errors import BadInput
-from penbot.files import read_text
 from penbot.firmware.hpgl.encoder import INITIALISE, LIFT, Stroke, spell, to_mm, to_units
 from penbot.firmware.hpgl.reader import Reader
 from penbot.firmware.program import Program
+from penbot.firmware.program_files import read_program
 from penbot.machine.profile import Profile
 
-_LIMIT_BYTES = 20_000_000
 _PLAIN_LINE = re.compile(r"(?=.{,100}$)(?:(?:SP|VS|P[UDAR])[-\d.,]*;)+", re.ASCII)
 
 
 def load(path: Path, profile: Profile) -> Program:
     reader = Reader(profile, str(path))
-    reader.read(read_text(path, _LIMIT_BYTES))
+    reader.read(read_program(path))
     reader.lift()
     if not reader.instructions:
         raise BadInput(f"{path} holds no HP-GL. Check the name.")

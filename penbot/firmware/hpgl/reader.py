@@ -9,11 +9,13 @@ import numpy as np
 
 from penbot.errors import BadInput
 from penbot.firmware.hpgl.encoder import Stroke, check_stall, profile_speed_cm_s
+from penbot.firmware.program_files import NOT_UTF_8
 from penbot.machine.profile import Profile
 
 MAX_POINTS = 2_000_000
 _PIECE = re.compile(
-    r"(?:\x1b\.[@HIMN][\d;]*:|\x1b\.[A-Z()]|[\s;,\0\x03\x1a])+"  # The driver sets up the line itself.
+    r'(?:CO\s*"[^"]*"|'  # A comment.
+    r"\x1b\.[@HIMN][\d;]*:|\x1b\.[A-Z()]|[\s;,\0\x03\x1a])+"  # The driver sets up the line itself.
     r"|(?P<name>[A-Za-z]{2})(?P<numbers>[-+\d.,\s]*)|(?P<stray>.)",
     re.ASCII | re.DOTALL,
 )
@@ -47,6 +49,8 @@ class Reader:
     def read(self, text: str) -> None:
         for piece in _PIECE.finditer(text):
             try:
+                if piece["stray"] == NOT_UTF_8:
+                    raise BadInput("This is not UTF-8 text. Check that it is HP-GL, and save it as UTF-8.")
                 if piece["stray"]:
                     raise BadInput("This is not HP-GL. Check that the file is meant for this machine.")
                 if piece["name"]:

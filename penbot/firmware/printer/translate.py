@@ -11,17 +11,14 @@ import re
 from pathlib import Path
 
 from penbot.errors import BadInput
-from penbot.files import read_bytes
+from penbot.firmware.gcode.source import Numbered, read_gcode
 from penbot.firmware.gcode.words import number
 from penbot.firmware.printer.dialect import FINISH, Dialect
 from penbot.machine.pens import ZPen
 
-LIMIT_BYTES = 20_000_000
 _LIMIT_LINES = 2_000_000
 _FARTHEST = 1e6
-_NOT_CODE = re.compile(r"\([^()]*\)|;.*|^\s*N\d+|\*\d+|^\s*%", re.IGNORECASE)
 _WORD = re.compile(r"([A-Z])\s*([-+]?(?:\d+\.?\d*|\.\d+))?\s*", re.ASCII)
-_MESSAGE = re.compile(r"M11[78](?!\d)")
 _SET_SERVO = re.compile(r"SET_SERVO\s+SERVO=(\w+)\s+ANGLE=(\d{1,3}(?:\.\d*)?)", re.ASCII)
 _HEATERS = {"M104", "M109", "M140", "M141", "M190", "M191"}
 _HEATS, _SETTINGS = "it turns on a heater", "it rewrites the machine's settings"
@@ -45,15 +42,8 @@ class _Refusal(Exception):
     """Why a line can't be sent."""
 
 
-def translate(path: Path, dialect: Dialect) -> list[tuple[str, int]]:
-    """The lines to send, each with the number of the line that it came from, or 0."""
-    # Comments come in any encoding. Outside them, a replaced byte is refused with its line.
-    text = read_bytes(path, LIMIT_BYTES).decode("utf-8-sig", errors="replace")
-    stripped = (_NOT_CODE.sub("", line).strip().upper() for line in re.split(r"\r\n|\r|\n", text))
-    numbered = [(line, at) for at, line in enumerate(stripped, 1) if line]
-    if not numbered:
-        raise BadInput(f"{path} holds no G-code. Check that it is the right file.")
-    opening, machine = dialect.opening(), _Translator(dialect)
+def translate(path: Path, dialect: Dialect) -> Numbered:
+    numbered, opening, machine = read_gcode(path), dialect.opening(), _Translator(dialect)
     if [line for line, _ in numbered[: len(opening)]] == [line.upper() for line in opening]:
         del numbered[: len(opening)]
     result = [(line, 0) for line in opening]
@@ -84,8 +74,6 @@ class _Translator:
         self._drawing_feed = ""  # Some builds keep a feed for G0 and another for G1, so G0 resets this.
 
     def read(self, line: str) -> list[str]:
-        if _MESSAGE.match(line):
-            return []
         if found := _SET_SERVO.fullmatch(line):
             return self._servo(f"SET_SERVO SERVO={found[1]} ", {"S": float(found[2])})
         if _WORD.sub("", line) or re.match(r"[A-Z]{2}", line):
@@ -190,7 +178,10 @@ class _Translator:
             return []
         lifts = self._profile.pen_depth(self.level) > 0
         self.level, self._drawing_feed = self._profile.pen.levels[0] if lifts else self.level, ""
-        return [*self._dialect.words.lift(self._profile.pen) * lifts, self._dialect.travel(self._at_mm)]
+        # A switch may lie outside the travel.
+        axes = zip((self._at_mm.real, self._at_mm.imag), self._profile.board_limits_mm, strict=True)
+        nearest_mm = complex(*(min(max(at_mm, low_mm), high_mm) for at_mm, (low_mm, high_mm) in axes))
+        return [*self._dialect.words.lift(self._profile.pen) * lifts, self._dialect.travel(nearest_mm)]
 
     def _shift(self, values: Values) -> list[str]:
         pen = self._profile.pen
