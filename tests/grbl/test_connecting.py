@@ -1,5 +1,6 @@
 import pytest
 
+import penbot
 from penbot.errors import MachineFault
 from penbot.firmware.grbl.encoder import encode
 from penbot.machine.profile import load_profile
@@ -172,3 +173,33 @@ def test_an_idraw_gets_straight_lines_on_swapped_and_negated_axes():
 def test_a_pen_that_the_firmware_cannot_drive_is_refused(name, tables, complaint):
     with pytest.raises(ValueError, match=complaint):
         changed(name, **tables)
+
+
+class StandIn:
+    """What a sender's author writes in ten lines: `ok` to every line, and a status that never changes."""
+
+    def __init__(self, settings):
+        self.settings, self.lines, self.heard, self.said, self.now_s = settings, [], b"", b"", 0.0
+
+    def write(self, data):
+        *lines, self.heard = (self.heard + data.replace(b"?", b"")).split(b"\n")
+        self.lines += [line.decode() for line in lines]
+        self.said += b"".join(self.settings * (line == b"$$") + b"ok\r\n" for line in lines)
+        self.said += b"<Idle|MPos:0.000,0.000,0.000|FS:0,0>\r\n" * data.count(b"?")
+
+    def read(self):
+        said, self.said, self.now_s = self.said, b"", self.now_s + 0.05
+        return said
+
+    def clock(self):
+        return self.now_s
+
+
+@pytest.mark.parametrize("name", ["grbl", "grbl-servo"])
+def test_a_report_that_a_board_leaves_out_is_not_judged_and_the_others_are(name):
+    job = penbot.write("Hi", seed=1, machine=name)
+    for settings, complaint in (b"$32=1\r\n", "laser"), (b"$131=100\r\n", "takes Y to"):
+        with pytest.raises(MachineFault, match=complaint):
+            penbot.send(job, StandIn(settings), yes=True)
+    penbot.send(job, board := StandIn(b""), yes=True)
+    assert "\n".join(job.motion.programs[0].lines) in "\n".join(board.lines)

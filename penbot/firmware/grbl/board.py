@@ -35,8 +35,10 @@ def read_offsets(said: str) -> dict[int, Vector]:
 
 
 def check_build(said: str, options: str, profile: Profile) -> None:
-    """`said` is the board's account of itself, and `options` are the letters of its build."""
+    """`said` is the board's account of itself, if it gives one, and `options` are the letters of its build."""
     variant, dialect = identify(said), dialect_of(profile)
+    if not said:
+        return
     if variant is None:
         raise MachineFault(f"The board is no GRBL that penbot knows: it said {said[-60:]!a}. Check the --machine.")
     if DIALECTS[variant] != dialect:
@@ -53,10 +55,8 @@ def check_build(said: str, options: str, profile: Profile) -> None:
 
 
 def check_settings(settings: Settings, profile: Profile) -> None:
-    firmware, axes = profile.firmware_as(Grbl), range(2 + isinstance(profile.pen, ZPen))
-    needed = {ARC_TOLERANCE, *(first + axis for first in (STEPS_PER_MM, TRAVEL) for axis in axes)}
-    if dialect_of(profile).has_settings and not needed <= settings.keys():
-        raise MachineFault("The board didn't list its settings as GRBL does. Reset it and try again.")
+    """A setting that the board leaves out is not judged."""
+    firmware = profile.firmware_as(Grbl)
     if settings.get(LASER_MODE):
         raise MachineFault("The board is in laser mode ($32=1). If it really holds a pen, set $32=0.")
     if isinstance(profile.pen, ServoPen) and settings.get(FULL_POWER, firmware.full_power) != firmware.full_power:
@@ -95,7 +95,8 @@ def check_reach(moves: Moves, zero_mm: Vector, settings: Settings, options: str,
     limits_mm = []
     for axis in range(2 + isinstance(profile.pen, ZPen)):
         travel_mm = settings.get(TRAVEL + axis, float("inf"))
-        if homed and dialect_of(profile).has_settings and (axis < 2 or profile.firmware_as(Grbl).homes_z):
+        bounded = dialect_of(profile).has_settings and TRAVEL + axis in settings
+        if homed and bounded and (axis < 2 or profile.firmware_as(Grbl).homes_z):
             # A homed machine works below zero, unless it was built (option Z) to put zero at its switches.
             low_mm = (0 if "Z" in options and homes_downwards(settings, axis) else -travel_mm) - zero_mm[axis]
             limits_mm.append((low_mm, low_mm + travel_mm))

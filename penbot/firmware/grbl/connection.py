@@ -153,7 +153,7 @@ class Connection:
             with suppress(Silent):
                 yield from link.status(2)
                 return
-        heard = f"it said {link.last_words[:40]!a}" if link.last_words else "it is silent"
+        heard = f"it said {link.last_words[:40]!a}, but gave no status" if link.last_words else "it is silent"
         raise MachineFault(
             f"No {self._dialect.title} board answers at {self._profile.firmware.baud} baud: {heard}. "
             "Check the port, the power and the baud rate, or reset the board."
@@ -177,15 +177,14 @@ class Connection:
             self._lost = True
             yield from self._link.reset()
             offsets = grbl_board.read_offsets((yield from self._link.ask("$#")))
-        if not {54, 92} <= offsets.keys():
-            raise MachineFault("The board didn't list its work offsets. Reset it and try again.")
         status = yield from self._link.status()
         for _ in range(5):  # Noise may change a digit.
             before, status = status, (yield from self._link.status())
             if before.position == status.position:
                 break
         self._lost |= status.state == "Alarm"
-        board = Interpreter(self._in_mm(status.position), {54: self._in_mm(offsets[54])}, self._in_mm(offsets[92]))
+        stored_mm, g92_mm = (self._in_mm(offsets.get(code, ZERO)) for code in (54, 92))
+        board = Interpreter(self._in_mm(status.position), {54: stored_mm}, g92_mm)
         if not status.is_machine_position:
             board.position_mm = plus(board.position_mm, board.offset_mm)
         return board

@@ -36,6 +36,7 @@ class GrblDriver(Connection):
         self._rehearsal: _Rehearsal | None = None
         self._advance: Advance | None = None  # Of a run that has not ended.
         self._since = 0  # The pen can't be on any line before this.
+        self._stirred = False  # Some report of this connection has shown motion, or a place other than zero.
         self._faulted = False  # What is queued may not be what was meant.
 
     def admit(self, program: Program) -> Dialogue[None]:
@@ -141,7 +142,9 @@ class GrblDriver(Connection):
     def _follow(self, status: Status) -> None:
         """Hold a reported position against the program."""
         advance, rehearsal = self._advance, self._rehearsal
-        if not advance or not rehearsal:
+        self._stirred |= status.state != "Idle" or any(status.position)
+        # A stand-in with no motors reports the same zero for ever, which is no sign of a restart.
+        if not advance or not rehearsal or not self._stirred:
             return
         if (moves := self._passing(status)) is None:
             if not any(status.position):

@@ -63,6 +63,7 @@ class GrblLink:
         self.receive_bytes = 127
         self.last_words = ""  # The latest line that was no status report.
         self._partial = b""
+        self._bare_oks = 0  # How often in a row `$G` has been answered with nothing but `ok`.
 
     def exchange(self, outgoing: bytes = b"") -> Dialogue[list[Status | str]]:
         heard, self.now_s = yield outgoing
@@ -111,7 +112,7 @@ class GrblLink:
         """Let the lines in the board run out, and get in step with its replies. Gives up on a board that is on hold.
 
         `$G` is answered in its turn and like nothing else. Joined to half a line, it spoils that line, which a bare
-        newline would run. It clears grblHAL's lasting error too.
+        newline would run. It clears grblHAL's lasting error too. A board that has no such report is just waited for.
         """
         for _ in range(12):
             status = yield from self.wait_for_rest()
@@ -120,8 +121,9 @@ class GrblLink:
             replies = yield from self.exchange(b"$G\n")
             deadline_s = self.now_s + 1
             while not any(MODES_REPORT.fullmatch(str(reply)) for reply in replies) and self.now_s < deadline_s:
-                replies = yield from self.exchange()
-            if self.now_s < deadline_s:
+                replies += yield from self.exchange()
+            self._bare_oks = self._bare_oks + 1 if replies == ["ok"] else 0
+            if self.now_s < deadline_s or self._bare_oks > 1:
                 yield from self.listen(0.05)
                 return (yield from self.wait_for_rest())
         raise MachineFault("The board reports its status but answers no command. Reset it and try again.")
