@@ -152,8 +152,14 @@ def test_parts_that_a_printer_cant_have_are_refused(text, reason, tmp_path):
 
 def test_ink_beyond_a_polargraphs_belts_is_refused():
     bench = Bench("polargraph")
+    short = bench.profile.model_copy(update={"firmware": bench.profile.firmware.model_copy(update={"belt_mm": 900})})
     with pytest.raises(BadInput, match="belts"):
-        bench.family.encode(plan_motion(DRAWING, bench.profile, place(DRAWING, bench.profile, (0, 0))), bench.profile)
+        bench.family.encode(plan_motion(DRAWING, short, place(DRAWING, short, (0, 0))), short)
+
+
+def test_a_file_may_home_a_polargraph_below_its_travel(tmp_path):
+    program = loaded(Bench("polargraph"), tmp_path, "G0 X5 Y5\nG28\n")
+    assert program.lines[-1].startswith("G0 X0 Y-385 ")
 
 
 @pytest.mark.parametrize("name", ["ender3", "polargraph"])

@@ -89,6 +89,16 @@ def test_jogging_draws_where_it_says_and_its_origin_places_later_jobs(machine, h
     assert hi(machine).profile.origin_mm == (130, 90)
 
 
+@pytest.mark.parametrize("machine", MACHINES)
+def test_every_corner_of_the_travel_is_in_reach(machine, person):
+    bench = person(profile := penbot.load_profile(machine))
+    right_mm, far_mm = profile.x.travel_mm, profile.y.travel_mm
+    with penbot.jog(bench, machine=machine) as jogger:
+        for corner_mm in (0, 0), (right_mm, 0), (right_mm, far_mm), (0, far_mm):
+            jogger.move_to(*corner_mm)
+            assert profile.machine_point(bench.pose.board_mm) == pytest.approx(corner_mm, abs=0.15)
+
+
 def test_a_job_after_a_jog_and_a_restart_does_not_take_the_new_zero(hi, person, cable):
     job = hi("grbl-servo")
     bench = person(job.profile)
