@@ -18,12 +18,11 @@ from benchmarks.vpype_peer import vpype_command
 CHARACTERS = 2000
 
 
-def cpu_s(command: list[str]) -> float:
+def cpu_s(command: list[str], environment: dict[str, str]) -> float:
     import resource
 
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    # penbot turns idle BLAS threads off by itself, so vpype gets the same.
-    subprocess.run(command, check=True, capture_output=True, env=os.environ | {"OPENBLAS_NUM_THREADS": "1"})
+    subprocess.run(command, check=True, capture_output=True, env=environment)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
@@ -48,8 +47,12 @@ def main() -> None:
             for machine in "grbl-servo", "grbl":
                 choices = ["--hand", hand, "--size", size, "--machine", machine, "--seed", "1"]
                 commands[f"penbot, {hand}, {machine}"] = write + choices
+        # Both get compiled modules, as after `pip install`, and no idle BLAS threads, which penbot turns off by itself.
+        settings = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": folder, "OPENBLAS_NUM_THREADS": "1"}
         # In turns, so that a busy spell slows them all alike. The first round fills the caches.
-        rounds = [[cpu_s(command) for command in commands.values()] for _ in range(options.runs + 1)]
+        rounds = [
+            [cpu_s(command, os.environ | settings) for command in commands.values()] for _ in range(options.runs + 1)
+        ]
     medians_s = [statistics.median(times_s) for times_s in zip(*rounds[1:], strict=True)]
     for name, median_s in zip(commands, medians_s, strict=True):
         print(f"| {name} | {median_s:.2f} | {median_s / medians_s[0]:.2f} |")

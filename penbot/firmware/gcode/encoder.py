@@ -158,7 +158,7 @@ def _moves(
         np.append(0, np.insert(z_mm, between, ways.z_mm[ways.used])),
         np.insert(to_centre_mm, between, 0),
         np.insert(arcs.sweep, between, 0),
-        np.insert(np.full(len(arcs.sweep), drawing_mm_min), between, feed_mm_min),
+        np.insert(np.full(len(arcs.sweep), float(drawing_mm_min)), between, feed_mm_min),
         np.insert(np.zeros(len(arcs.sweep), np.bool_), between, from_rest),
         waits_s + pen.dot_s * float(after_dot.sum()),
     )
