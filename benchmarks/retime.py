@@ -73,7 +73,7 @@ def main():
         0
     ]
     starts = ink.stroke_starts[: options.strokes + 1]
-    path = round_corners(ink.controls_mm[: starts[-1]], starts, 0.02)
+    path, _ = round_corners(ink.controls_mm[: starts[-1]], starts, 0.02)
     limits = [*per_joint(Speed, [SPEED_MM_S] * 2), *per_joint(Acceleration, [ACCELERATION_MM_S2] * 2)]
 
     started_s = time.process_time()

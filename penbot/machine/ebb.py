@@ -19,9 +19,12 @@ class Ebb(Table):
     kind: Literal["ebb"]
     baud: Baud = 115_200
     generation: Literal[2, 3] = 3  # The firmware that exported files are for. The driver finds out for itself.
-    travel_mm_min: Rate = 9000  # The pen's speed and acceleration when up, then its acceleration when down.
+    travel_mm_min: Rate = 9000  # The pen's speed and acceleration when up.
     travel_mm_s2: Rate = 1000
-    drawing_mm_s2: Rate = 750
+    drawing_mm_s2: Rate = 750  # Speeding up and slowing down along a stroke.
+    turning_mm_s2: Rate | None = None  # The whole acceleration when down. Unset, only the motors limit a turn.
+    drawing_mm_s3: float | None = Field(default=None, ge=1000, le=1e9, strict=True)  # Jerk. Unset, it is free.
+    travel_mm_s3: float | None = Field(default=None, ge=1000, le=1e9, strict=True)
     servo_pin: int = Field(default=1, ge=0, le=7, strict=True)
     servo_channels: int = Field(default=8, ge=1, le=8, strict=True)  # Each adds 3 ms between pulses.
     raise_slew: int = Field(default=0, ge=0, le=32_000, strict=True)  # Change of level a pulse; 0 is no limit.

@@ -35,10 +35,15 @@ def encoded(profile, drawing=WRITING):
     return FAMILY.encode(plan_motion(drawing, profile, place(drawing, profile)), profile)
 
 
-def drawn(program, profile):
-    machine = SimulatedMachine(profile, load_rig())
+def drawn(program, profile, rig=None):
+    machine = SimulatedMachine(profile, rig or load_rig())
     stream(program, profile, machine, None, machine.clock)
     return machine
+
+
+def error_mm(program, profile, rig=None):
+    ink = place(WRITING, profile).trace_to_page(drawn(program, profile, rig).paper())
+    return gap_mm(ink.strokes(), WRITING.sample(0.002).trace.strokes())
 
 
 @cache
@@ -72,29 +77,88 @@ def test_plotink_agrees_on_the_steps_and_accumulator_of_every_move(name):
         assert position == 0
 
 
-@pytest.mark.parametrize("name", ["axidraw-v3", "nextdraw-8511"])
-def test_the_commands_keep_the_limits_and_never_jump_in_speed(name):
-    profile, program = job(name)
-    moves, firmware = timed_moves(program), profile.firmware
-    down = rehearse(program, profile).pen_down[[at for at, _ in moves]]
+def commanded(program, profile):
+    """Whether the pen is down in each move; its jerk; and its velocity and acceleration at both ends."""
+    moves = timed_moves(program)
     table = np.array([fields[:7] for _, fields in moves])
-    ticks, rate, accel = table[:, :1], table[:, [1, 4]], table[:, [2, 5]]
-    first_mm_s, last_mm_s = (to_board(each * 25_000 / 2**31, profile) for each in (rate, rate + accel * ticks))
-    used = np.abs(to_board(accel * 25_000**2 / 2**31, profile))
-    used /= np.where(down, firmware.drawing_mm_s2, firmware.travel_mm_s2)
-    assert 0.99 < used.max() < 1.001
-    assert (np.abs(first_mm_s) < 1.001 / 60 * np.where(down, profile.feed_mm_min, firmware.travel_mm_min)).all()
-    assert np.abs(np.append(first_mm_s, 0) - np.append(0, last_mm_s)).max() < 0.001
-    assert ticks.min() >= 8 * 25
+    lasts_s = table[:, 0] / 25_000
+    rate, accel, jerk = (to_board(table[:, [n, n + 3]] * 25_000.0**n / 2**31, profile) for n in (1, 2, 3))
+    assert lasts_s.min() >= 0.008
+    down = rehearse(program, profile).pen_down[[at for at, _ in moves]]
+    velocities = np.array([rate, rate + accel * lasts_s + jerk * lasts_s**2 / 2])
+    return down, lasts_s, velocities, np.array([accel, accel + jerk * lasts_s]), jerk
 
 
-def test_travels_of_every_length_end_on_their_step():
+def jumps(ends):
+    return np.abs(np.append(ends[0], 0) - np.append(0, ends[1]))
+
+
+@pytest.mark.parametrize("keys", ["turning_mm_s2 = 762", "turning_mm_s2 = 1000", ""])
+def test_the_commands_keep_the_limits_and_never_jump_in_speed(tmp_path, keys):
+    profile = variant(tmp_path, f"[firmware]\n{keys}")
+    firmware = profile.firmware
+    down, lasts_s, velocities, (accel, _), _ = commanded(encoded(profile), profile)
+    belts = profile.geometry.to_motors(accel[down])
+    used = [np.abs(belts.view(float)).max() / 1617, np.abs(accel[down]).max() / (firmware.turning_mm_s2 or np.inf)]
+    assert 0.99 < max(used) < 1.001
+    assert 0.99 < np.abs(accel[~down]).max() / firmware.travel_mm_s2 < 1.001
+    assert (np.abs(velocities) < 1.001 / 60 * np.where(down, profile.feed_mm_min, firmware.travel_mm_min)).all()
+    assert jumps(velocities).max() < 0.001
+    # A slice's velocity is a mean, which is shorter in a tight turn. So this limit is exact only before slicing.
+    along = np.abs(np.diff(np.abs(velocities), axis=0)[0] / lasts_s)[down] / firmware.drawing_mm_s2
+    assert 0.98 < np.quantile(along, 0.95) < 1.001
+    assert along.max() < 1.05
+
+
+@pytest.mark.parametrize("mm_s3", [3000, 20_000, 214_325])
+def test_jerk_is_limited_with_the_other_limits_and_the_ink_kept(tmp_path, mm_s3):
+    keys = f"drawing_mm_s3 = {mm_s3}\ntravel_mm_s3 = {mm_s3}\ndrawing_mm_s2 = 1720\nturning_mm_s2 = 1720"
+    profile = variant(tmp_path, f"[firmware]\n{keys}")
+    program = encoded(profile)
+    down, _, velocities, accelerations, jerk = commanded(program, profile)
+    assert 0.6 * mm_s3 < np.abs(jerk).max() < mm_s3 + 92  # The board's unit.
+    assert jumps(accelerations).max() < 2
+    assert jumps(velocities).max() < 0.02
+    assert np.abs(profile.geometry.to_motors(accelerations.ravel()).view(float)).max() < 1.001 * 1617
+    assert np.abs(accelerations[:, ~down]).max() < 1.001 * 1143
+    assert (np.abs(velocities) < 1.001 / 60 * np.where(down, profile.feed_mm_min, profile.firmware.travel_mm_min)).all()
+    assert error_mm(program, profile) < 0.05
+
+
+def test_a_jerk_limit_rings_less_than_a_lower_acceleration_that_is_no_quicker(tmp_path):
+    smooth = variant(tmp_path, "[firmware]\ndrawing_mm_s3 = 20000\ntravel_mm_s3 = 20000")
+    gentle = variant(tmp_path, "[firmware]\nturning_mm_s2 = 300\ntravel_mm_s2 = 300")
+    programs = [(encoded(profile), profile) for profile in (smooth, gentle, V3)]
+    errors_mm = [error_mm(*each, load_rig("belt-resonance")) for each in programs]
+    assert programs[0][0].duration_s <= programs[1][0].duration_s
+    assert errors_mm[0] < errors_mm[1] < errors_mm[2] / 4
+
+
+@pytest.mark.parametrize("generation", [2, 3])
+def test_writing_lies_within_a_twentieth_of_a_millimetre(tmp_path, generation):
+    profile = variant(tmp_path, f"[firmware]\ngeneration = {generation}")
+    assert error_mm(encoded(profile), profile) < 0.05
+
+
+def test_overlapped_lifts_save_time_and_neither_drag_nor_cut_the_ink(tmp_path):
+    profile, rig = variant(tmp_path, "[pen]\nclear_s = 0.05\ncontact_s = 0.075"), load_rig("servo-lag")
+    rig = rig.model_copy(update={"servo_lag": rig.servo_lag.model_copy(update={"swing_ratio": 1.0})})
+    program = encoded(profile)
+    assert program.duration_s < job("axidraw-v3")[1].duration_s - 0.1 * WRITING.stroke_count
+    assert max(error_mm(program, profile), error_mm(program, profile, rig)) < 0.05
+    for keys in "clear_s = 0.005", "contact_s = 0.14":  # The measure would see it.
+        rash = variant(tmp_path, f"[pen]\n{keys}")
+        assert error_mm(encoded(rash), rash, rig) > 0.2
+
+
+@pytest.mark.parametrize("keys", ["", "travel_mm_s3 = 5000"])
+def test_travels_of_every_length_end_on_their_step(tmp_path, keys):
+    profile = variant(tmp_path, f"[firmware]\n{keys}")
     rng = np.random.default_rng(0)
     at_mm = 60 + 60j + np.cumsum(10 ** rng.uniform(-3, 0.5, 2000) * np.exp(2j * np.pi * rng.integers(0, 16, 2000) / 16))
-    program = encoded(V3, drawing_of([polyline(at, at) for at in at_mm]))
-    FAMILY.vet(program, V3)
+    FAMILY.vet(encoded(profile, drawing_of([polyline(at, at) for at in at_mm])), profile)
     for steps in [(6401, 1), (-20_000, -1), (1, -30_000), (-2, 9000), (0, 7)]:  # One motor all but stands still.
-        assert slice_travels(np.array([steps]), V3).piece_steps.tolist() == [list(steps)]
+        assert slice_travels(np.array([steps]), profile).piece_steps.tolist() == [list(steps)]
 
 
 @pytest.mark.parametrize("generation", [2, 3])

@@ -3,8 +3,9 @@ import pytest
 
 from penbot.ink.arrays import starts_of
 from penbot.motion.timing.corners import plane_path, round_corners
+from penbot.motion.timing.fairing import fair
 from penbot.motion.timing.grid import Path
-from penbot.motion.timing.limits import Acceleration, Speed, per_joint
+from penbot.motion.timing.limits import Acceleration, Speed, SpeedChange, per_joint
 from penbot.motion.timing.retime import retime
 from tests.motion.shapes import drawing_of, gap_mm, loops, polyline
 
@@ -14,6 +15,7 @@ LIMITS = {
     "tip": TIP,
     "motors": [*per_joint(Speed, [60, 90], BELTS), *per_joint(Acceleration, [1500, 700], BELTS)],
     "both": [*TIP, *per_joint(Speed, [40, 90], BELTS), *per_joint(Acceleration, [900, 900], BELTS)],
+    "along": [Speed(50, PLANE), *per_joint(Acceleration, [1600, 1600], BELTS), SpeedChange(760, PLANE)],
     "slow": [Speed(5, PLANE), Acceleration(5000, PLANE)],
 }
 AWKWARD = [
@@ -45,6 +47,8 @@ def shares(timing, limits, dt_s=1e-4):
     traces = [trace(timing, piece, dt_s) for piece in range(len(timing.durations_s))]
 
     def share(points, limit):
+        if isinstance(limit, SpeedChange):
+            return np.abs(np.diff(np.linalg.norm(np.diff(points, axis=0), axis=1))).max() / dt_s**2 / limit.most
         order = 1 if isinstance(limit, Speed) else 2
         return np.linalg.norm(np.diff(points, order, axis=0) @ limit.axes.T, axis=1).max() / dt_s**order / limit.most
 
@@ -105,8 +109,32 @@ def test_pieces_are_timed_alike_together_and_apart():
 def test_rounded_corners_stay_within_the_tolerance_and_save_time():
     polygon = polyline(*5 * np.exp(1j * np.linspace(0, 6, 60)))
     ink = drawing_of([polygon, *AWKWARD])
-    timing = retime(round_corners(ink.controls_mm, ink.stroke_starts, 0.02), TIP)
+    timing = retime(round_corners(ink.controls_mm, ink.stroke_starts, 0.02)[0], TIP)
     drawn = [trace(timing, piece, 1e-3) @ [1, 1j] for piece in range(ink.stroke_count)]
     assert gap_mm(drawn, ink.sample(0.0005).trace.strokes()) < 0.021
     assert shares(timing, TIP).max() < 1.001
     assert timing.durations_s[0] < retime(path_of([polygon]), TIP).durations_s[0] / 3
+
+
+def test_a_limit_on_speeding_up_leaves_turning_free():
+    limits = [Speed(50, PLANE), Acceleration(1600, PLANE), SpeedChange(400, PLANE)]
+    circle_s, line_s = retime(path_of([loops(turns=40, advance=0), polyline(0, 4)]), limits).durations_s
+    assert circle_s == pytest.approx(80 * np.pi / 40 + 40 / 400, rel=0.015)
+    assert line_s == pytest.approx(2 * np.sqrt(4 / 400), rel=0.01)
+
+
+@pytest.mark.parametrize("name", ["tip", "along", "slow"])
+@pytest.mark.parametrize("tolerance_mm", [0.005, 0.025, 0.1])
+def test_fairing_stays_within_its_tolerance_and_saves_time(name, tolerance_mm):
+    rng = np.random.default_rng(3)
+    jagged = polyline(*np.cumsum(rng.normal(size=(12, 2)) @ [0.3, 0.3j]))
+    ink = drawing_of([polyline(*np.exp(1j * np.linspace(0, 6, 20))), jagged, *AWKWARD])
+    timing = retime(fair(ink.controls_mm, ink.stroke_starts, LIMITS[name], tolerance_mm), LIMITS[name])
+    faired = drawing_of(np.split(timing.path.controls @ [1, 1j], timing.path.starts[1:-1]))
+    strokes = (each.sample(0.0002).trace.strokes() for each in (faired, ink))
+    assert gap_mm(*strokes) < tolerance_mm + 0.0004  # For the chords of both.
+    assert shares(timing, LIMITS[name]).max() < 1.001
+    rounded, _ = round_corners(ink.controls_mm, ink.stroke_starts, tolerance_mm)
+    # There is nothing to gain where speed is the limit, and little in a tolerance of half a step.
+    most = 0.99 if name != "slow" and tolerance_mm > 0.01 else 1.005
+    assert timing.durations_s.sum() < most * retime(rounded, LIMITS[name]).durations_s.sum()

@@ -82,6 +82,8 @@ class EbbDriver:
                 yield from self.lift(None)
                 yield from self.travel(0j)
         yield from self._feed(self._admitted, advance, -self._offset)
+        if self._servo.leave != self._servo.lift and program.lines[advance.sent - 1] in self._servo.leave:
+            yield from self._move_pen(self._servo.lift)  # A pause finds the pen only just off the paper.
 
     def stop(self) -> Dialogue[None]:
         halt = self._running[0].braking(self._running[1]) if self._running else None

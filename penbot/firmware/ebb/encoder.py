@@ -25,9 +25,12 @@ def encode(plan: Plan, profile: Profile) -> Program:
     *ways, home = _pieces(travels, generation)
     # A pen that is lifted as soon as it is lowered never reaches the paper.
     bodies = [
-        [*way, *servo.lower, *(drawn or servo.dot), *servo.lift]
-        for way, drawn in zip(ways, _pieces(strokes, generation), strict=True)
+        [*servo.arrive(way, ms), *(drawn or servo.dot), *servo.leave]
+        for way, ms, drawn in zip(
+            ways, travels.ms[travels.starts[:-2]].tolist(), _pieces(strokes, generation), strict=True
+        )
     ]
+    bodies[-1][-1:] = servo.lift
     stroke = np.repeat([*range(len(bodies)), NO_STROKE], [*map(len, bodies), len(home)])
     return assemble([line for body in (*bodies, home) for line in body], stroke, profile)
 
@@ -39,10 +42,10 @@ def remainder(program: Program, profile: Profile, stroke: int) -> Program:
     if not len(wanted):
         return assemble([], [], profile)
     first = wanted[0]
-    way = travel_lines(course.steps[first], profile)
-    return assemble(
-        [*way, *program.lines[first:]], [*[program.stroke[first]] * len(way), *program.stroke[first:]], profile
-    )
+    # The job's own landing may count on an early start.
+    way = [*travel_lines(course.steps[first], profile), Servo(profile).lower[0]]
+    rest = slice(first + 1, None)
+    return assemble([*way, *program.lines[rest]], [*[program.stroke[first]] * len(way), *program.stroke[rest]], profile)
 
 
 def travel_lines(steps: Ints, profile: Profile) -> list[str]:

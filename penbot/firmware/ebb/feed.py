@@ -13,7 +13,8 @@ from penbot.errors import BadInput, MachineFault
 from penbot.firmware.dialogue import Advance, Dialogue, PositionLost
 from penbot.firmware.ebb.guard import rehearse
 from penbot.firmware.ebb.link import WINDOW, Answer, EbbLink, Refused
-from penbot.firmware.ebb.slices import LONGEST_MS, PULL_MM, constant_speed_lines
+from penbot.firmware.ebb.pace import LONGEST_MS, PULL_MM
+from penbot.firmware.ebb.slices import constant_speed_lines
 from penbot.firmware.ebb.steps import to_board
 from penbot.firmware.program import Program
 from penbot.ink.arrays import Ints

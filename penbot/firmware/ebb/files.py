@@ -3,6 +3,7 @@
 The pen's heights, slews and waits are the profile's, whatever the file says, since those are what its user confirmed.
 """
 
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -41,9 +42,12 @@ def _translate(text: str, servo: Servo) -> tuple[list[str], list[int], list[int]
     numbers: list[int] = []
     stroke: list[int] = []
     down = False
-    for number, written in [*enumerate(text.splitlines(), 1), (0, "SP,1")]:
-        line = "".join(written.split()).upper()
-        if not line:
+    rows = [(number, "".join(row.split()).upper(), row) for number, row in enumerate(text.splitlines(), 1)]
+    # An early start on a landing is left out, since the landing itself gets the profile's whole wait.
+    switches = pairwise(row for row in rows if row[1].startswith("SP"))
+    early = {one[0] for one, then in switches if one[1] == servo.sink and then[1].startswith("SP,0")}
+    for number, line, written in [*rows, (0, "SP,1", "")]:
+        if not line or number in early:
             continue
         name, *fields = line.split(",")
         if not COMMAND.fullmatch(line):

@@ -32,7 +32,7 @@ class Course:
     timed: Flags  # A T3.
     queued: Flags  # It takes a place in the FIFO.
     moves_pen: Flags
-    pen_down: Flags  # After each line. A pen that is on its way down counts.
+    pen_down: Flags  # After each line. A pen that is on its way down counts, once it is waited for.
     bow_steps: Floats  # How far a motor departs from a steady speed.
 
 
@@ -67,7 +67,9 @@ def rehearse(program: Program, profile: Profile, bounded: bool = True) -> Course
         "Name the right --machine, or remove the line",
     )
     lifts = switches & (first == 1)
-    pen_down = (moves_pen & ~lifts)[np.maximum.accumulate(np.where(moves_pen, np.arange(len(kind)), 0))]
+    lowers, pen_lines, sinks = switches & ~lifts, np.flatnonzero(moves_pen), np.zeros_like(lifts)
+    sinks[pen_lines[:-1]] = (lowers & (ticks == 0))[pen_lines[:-1]] & lowers[pen_lines[1:]]
+    pen_down = (moves_pen & ~lifts)[np.maximum.accumulate(np.where(moves_pen & ~sinks, np.arange(len(kind)), 0))]
 
     span, made = np.maximum(ticks, 1)[:, None], fields[:, 1:3] * steady[:, None]
     rate, accel, jerk = (fields[:, [at, at + 3]] * timed[:, None] for at in (1, 2, 3))
@@ -82,9 +84,10 @@ def rehearse(program: Program, profile: Profile, bounded: bool = True) -> Course
     refuse(too_fast, f"it is too fast for the motors of {profile.name}", "Slow it down")
 
     clears = timed & (fields[:, 7] == 3)
-    unknown = timed & ~clears & ((fields[:, 7] != 0) | ~np.append(False, timed[:-1]))
+    carries = timed | (sinks & np.append(False, timed[:-1]))
+    unknown = timed & ~clears & ((fields[:, 7] != 0) | ~np.append(False, carries[:-1]))
     refuse(unknown, "its steps depend on what the board did before", "End it with `,3`, which clears both accumulators")
-    runs = np.flatnonzero(clears | ~timed)
+    runs = np.flatnonzero(clears | ~carries)
     opening = cleared(rate[runs], accel[runs], jerk[runs])
     carried, accumulators = carry(gain(span, rate, accel, jerk), opening, np.append(runs, len(kind)))
     steps = np.vstack([[0, 0], np.cumsum(made + carried, axis=0)])

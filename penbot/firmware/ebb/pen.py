@@ -15,6 +15,9 @@ class Servo:
         self.longest_s = max(self._pen.up_s, self._pen.down_s)
         self.dot = [f"SM,{_ms(self._pen.dot_s)},0,0"]
         self.lift = [self._switch(1, self._pen.up_s)]
+        self.leave = self.lift if self._pen.clear_s is None else [self._switch(1, self._pen.clear_s)]
+        # Starts the pen down while the motors run on. A soft landing is no time to be moving.
+        self.sink = f"SP,0,0,{self._firmware.servo_pin}" if self._pen.contact_s and not self._pen.landing_s else None
         self.lower, self._landing_slew = [self._switch(0, self._pen.down_s)], self._firmware.lower_slew
         if self._pen.landing_s:
             level, wait_s = self._pen.descent()[0]
@@ -40,6 +43,22 @@ class Servo:
             *self.lift,
             f"SC,11,{firmware.raise_slew}",
         ]
+
+    def arrive(self, way: list[str], slice_ms: int) -> list[str]:
+        """A travel after `leave`, and the landing. The pen starts down early enough to be unable to touch on the way.
+
+        On a short way it turns back before the top, so it is near the paper sooner, in proportion to its rise.
+        It always has all of `down_s` to land in, since after a pause it starts from the top.
+        """
+        pen = self._pen
+        if not self.sink or not pen.contact_s:
+            return [*way, *self.lower]
+        rising_s = 0 if pen.clear_s is None else pen.up_s - pen.clear_s
+        early_ms = pen.contact_s * min(1000, len(way) * slice_ms / (rising_s + pen.contact_s))
+        count = int(early_ms / slice_ms)
+        if not count:
+            return [*way, *self.lower]
+        return [*way[:-count], self.sink, *way[-count:], self._switch(0, pen.down_s - count * slice_ms / 1000)]
 
     def set_level(self, level: float) -> list[str]:
         return [self._go(level, 0, self.longest_s)]

@@ -14,8 +14,11 @@ def plane_path(controls_mm: Points, starts: Ints) -> Path:
     return Path(np.stack([controls_mm.real, controls_mm.imag], axis=-1), starts)
 
 
-def round_corners(controls_mm: Points, starts: Ints, tolerance_mm: float) -> Path:
-    """Trim the two segments at each corner, and join them by a cubic that is tangent to both."""
+def round_corners(controls_mm: Points, starts: Ints, tolerance_mm: float) -> tuple[Path, Floats]:
+    """Trim the two segments at each corner, and join them by a cubic that is tangent to both.
+
+    Returns the path, and how far each of its segments strays.
+    """
     kept = np.abs(np.diff(controls_mm)).sum(axis=1) > _SPECK_MM
     kept[starts[:-1]] |= np.diff(starts_of(kept)[starts]) == 0  # A dot keeps one segment.
     controls_mm, starts = controls_mm[kept], starts_of(kept)[starts]
@@ -27,9 +30,10 @@ def round_corners(controls_mm: Points, starts: Ints, tolerance_mm: float) -> Pat
     before, after = controls_mm[at], controls_mm[at + 1]
     lengths_mm = np.array([bezier.lengths(before), bezier.lengths(after)])
     shares, blends = lengths_mm.min(axis=0) / lengths_mm / 2, np.empty_like(before)
-    todo = np.arange(len(at))
+    todo, strays_mm = np.arange(len(at)), np.zeros(len(at))
     while len(todo):
         blends[todo], error_mm = _blend(before[todo], after[todo], *shares[:, todo])
+        strays_mm[todo] = error_mm
         over = (error_mm > tolerance_mm) & (shares[:, todo].max(axis=0) > 1e-9)
         todo = todo[over]
         shares[:, todo] *= np.clip(0.98 * tolerance_mm / error_mm[over], 0.5, 0.9)
@@ -38,7 +42,8 @@ def round_corners(controls_mm: Points, starts: Ints, tolerance_mm: float) -> Pat
     end[at], begin[at + 1] = 1 - shares[0], shares[1]
     handles_mm = (bezier.velocity_at(controls_mm, t) * (end - begin) / 3 for t in (begin, end))
     trimmed = _hermite(bezier.point_at(controls_mm, begin), bezier.point_at(controls_mm, end), *handles_mm)
-    return plane_path(np.insert(trimmed, at + 1, blends, axis=0), starts + np.searchsorted(at, starts))
+    path = plane_path(np.insert(trimmed, at + 1, blends, axis=0), starts + np.searchsorted(at, starts))
+    return path, np.insert(np.zeros(len(trimmed)), at + 1, strays_mm)
 
 
 def _blend(before: Points, after: Points, back: Floats, on: Floats) -> tuple[Points, Floats]:

@@ -22,6 +22,10 @@ class Acceleration(Limit):
     """Of the whole vector, so turning counts as much as speeding up."""
 
 
+class SpeedChange(Limit):
+    """Of the vector's length: speeding up and slowing down, but not turning. It needs an Acceleration beside it."""
+
+
 def per_joint(kind: type[Limit], most: Sequence[float], axes: Floats | None = None) -> list[Limit]:
     """A limit for each row of `axes`. By default the joints are the path's own coordinates."""
     rows = np.eye(len(most)) if axes is None else axes
@@ -35,7 +39,7 @@ def gauges(limits: Sequence[Limit], kind: type[Limit]) -> list[Floats]:
         slack = (np.linalg.eigvalsh(other.T @ other - gauge.T @ gauge)[0] for other in kept)
         if all(least < -1e-12 * _size(gauge) for least in slack):
             kept.append(gauge)
-    if not kept:
+    if not kept and kind is not SpeedChange:
         raise ValueError(f"A timing needs at least one {kind.__name__} limit.")
     return kept
 

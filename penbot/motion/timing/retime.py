@@ -13,18 +13,24 @@ a forward pass then speeds up as hard as that allows.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import comb
 from typing import NamedTuple
 
 import numpy as np
 
 from penbot.ink.arrays import Floats, Ints
-from penbot.motion.timing.grid import Grid, Path, cut, dot
-from penbot.motion.timing.limits import Acceleration, Limit, Speed, gauges
+from penbot.motion.timing.grid import Grid, Path, cut, dot, length
+from penbot.motion.timing.limits import Acceleration, Limit, Speed, SpeedChange, gauges
 
 _TINY, _FREE = 1e-60, 1e60
 _CHUNK = 32
 _BLOCK = 2048  # Intervals that are set up at once: few enough to stay in the cache.
+_AHEAD = 0.9  # The least cosine between an interval's tangents and its chord, for it to have one heading.
 _RATIOS = 0.5, 4.0  # Of x1 to x0 at the greatest x0. With no floor, a little more x0 could cost all of x1.
+# From the nine products of two quadratics' Bernstein coefficients to the coefficients of their product.
+_PRODUCT = np.array(
+    [[comb(2, i) * comb(2, j) / comb(4, k) * (i + j == k) for i in range(3) for j in range(3)] for k in range(5)]
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,15 +72,15 @@ class _Ellipses(NamedTuple):
 
 def retime(path: Path, limits: Sequence[Limit], fineness: float = 1.0) -> Timing:
     """The quickest timing of every piece. A finer grid comes nearer to the optimum; the limits hold on any."""
-    speeds, accelerations = gauges(limits, Speed), gauges(limits, Acceleration)
-    grid = cut(path, speeds, accelerations, fineness)
+    speeds, accelerations, changes = (gauges(limits, kind) for kind in (Speed, Acceleration, SpeedChange))
+    grid = cut(path, speeds, accelerations + changes, fineness)
     if not len(grid.begin):
         return Timing(path, grid, np.zeros((2, 0)), np.zeros(1))
-    a, b, c = np.empty((3, 3 * len(accelerations), len(grid.begin)))
+    a, b, c = np.empty((3, 3 * len(accelerations) + 5 * len(changes), len(grid.begin)))
     most0, most1, best1 = np.empty((3, len(grid.begin)))
     for first in range(0, len(grid.begin), _BLOCK):
         block = np.s_[..., first : first + _BLOCK]
-        a[block], b[block], c[block] = ellipses = _ellipses(grid.derivative[block], accelerations)
+        a[block], b[block], c[block] = ellipses = _ellipses(grid.derivative[block], accelerations, changes)
         most0[block], most1[block] = _speed_caps(grid.derivative[block], speeds)
         best1[block] = _x1_at_greatest_x0(ellipses)
 
@@ -96,18 +102,50 @@ def retime(path: Path, limits: Sequence[Limit], fineness: float = 1.0) -> Timing
     return Timing(path, grid, rates, np.append(0, np.cumsum(2 / rates.sum(axis=0))))
 
 
-def _ellipses(derivative: Floats, accelerations: list[Floats]) -> _Ellipses:
-    a, b, c = np.empty((3, len(accelerations), 3, derivative.shape[-1]))
-    for row, gauge in enumerate(accelerations):
-        w = (gauge / 2) @ derivative
-        u = -w
-        early, late = 2 * np.diff(w, axis=0)
-        u[0] += 2 * early
-        u[1] += late
-        w[1] += early
-        w[2] += 2 * late
-        a[row], b[row], c[row] = dot(u, u), dot(u, w), dot(w, w)
-    return _Ellipses(*(each.reshape(-1, each.shape[-1]) for each in (a + _TINY, b, c + _TINY)))
+def _ellipses(derivative: Floats, accelerations: list[Floats], changes: list[Floats]) -> _Ellipses:
+    rows = [_squared(*_acceleration(gauge @ derivative)) for gauge in accelerations]
+    rows += [_along_path(gauge @ derivative) for gauge in changes]
+    a, b, c = (np.concatenate(each) for each in zip(*rows, strict=True))
+    return _Ellipses(a + _TINY, b, c + _TINY)
+
+
+def _acceleration(derivative: Floats) -> tuple[Floats, Floats]:
+    """u and w, for each of its three coefficients."""
+    w = derivative / 2
+    u = -w
+    early, late = derivative[1:] - derivative[:-1]
+    u[0] += 2 * early
+    u[1] += late
+    w[1] += early
+    w[2] += 2 * late
+    return u, w
+
+
+def _squared(u: Floats, w: Floats) -> _Ellipses:
+    return _Ellipses(dot(u, u), dot(u, w), dot(w, w))
+
+
+def _along_path(derivative: Floats) -> _Ellipses:
+    """The speed changes at a · q' / |q'|. Above the line is a quartic, and |q'| is at least its part along the chord.
+
+    So it is enough that each of the five coefficients of the one is within that of the other. An interval that turns
+    sharply, as at a cusp, has its whole acceleration bounded instead.
+    """
+    u, w = _acceleration(derivative)
+    chord = derivative.sum(axis=0)
+    ahead = dot(derivative, chord / np.maximum(length(chord), _TINY))
+    sharp = np.flatnonzero((ahead <= _AHEAD * length(derivative) + 1e-9 * ahead[1]).any(axis=0))
+    ahead[:, sharp] = 1
+
+    def quartic(one: Floats, other: Floats) -> Floats:
+        pairs = np.einsum("ikn,jkn->ijn", one, other)
+        return _PRODUCT @ pairs.reshape(9, -1)
+
+    least = quartic(np.ones_like(ahead)[:, None], ahead[:, None])
+    along = _squared(*((quartic(each, derivative) / least)[:, None] for each in (u, w)))
+    for rows, whole in zip(along, _squared(u[..., sharp], w[..., sharp]), strict=True):
+        rows[:, sharp] = whole[[0, 0, 1, 2, 2]]
+    return along
 
 
 def _speed_caps(derivative: Floats, speeds: list[Floats]) -> tuple[Floats, Floats]:
