@@ -8,7 +8,7 @@ from penbot.machine.profile import Profile
 
 Quality = Literal["draft", "normal", "fine"]
 _DRAFT_TOLERANCE_MM, _FINE_TOLERANCE_MM = 0.08, 0.01  # The first is about a quarter of an ordinary pen's line.
-_FINE_FEED_MM_MIN = 1500  # Small writing is seldom much faster, so that half of a high feed would change nothing.
+_FINE_FEED_MM_MIN = 1500.0  # Small writing is seldom much faster, so half of a high feed would change nothing.
 
 
 def quality_named(name: str) -> Quality:
@@ -26,13 +26,22 @@ def at_quality(profile: Profile, quality: Quality) -> Profile:
     top_mm_min = min(profile.x.max_rate_mm_min, profile.y.max_rate_mm_min)
     changes: dict[str, Any] = {}
     if isinstance(firmware, Ebb):  # The only family whose accelerations the host sets.
-        top_mm_min, mm_s2 = firmware.travel_mm_min, firmware.drawing_mm_s2
-        mm_s2 = max(mm_s2, firmware.travel_mm_s2) if draft else max(mm_s2 / 2, 1)
-        changes["firmware"] = firmware.model_copy(update={"drawing_mm_s2": mm_s2})
+        top_mm_min, changes["firmware"] = firmware.travel_mm_min, _accelerated(firmware, draft)
     if draft:
         changes["tolerance_mm"] = max(profile.tolerance_mm, _DRAFT_TOLERANCE_MM)
         changes["feed_mm_min"] = max(profile.feed_mm_min, min(2 * profile.feed_mm_min, top_mm_min))
     else:
         changes["tolerance_mm"] = _FINE_TOLERANCE_MM
-        changes["feed_mm_min"] = max(min(profile.feed_mm_min / 2, _FINE_FEED_MM_MIN), 1)
+        changes["feed_mm_min"] = max(min(profile.feed_mm_min / 2, _FINE_FEED_MM_MIN), 1.0)
     return profile.model_copy(update=changes)
+
+
+def _accelerated(firmware: Ebb, draft: bool) -> Ebb:
+    """A draft is drawn as briskly as the pen travels. Fine ink gets half the acceleration, in its turns too."""
+    along_mm_s2, turning_mm_s2 = firmware.drawing_mm_s2, firmware.turning_mm_s2
+    if draft:
+        along_mm_s2 = max(along_mm_s2, firmware.travel_mm_s2)
+        turning_mm_s2 = turning_mm_s2 and max(turning_mm_s2, along_mm_s2)
+    else:
+        along_mm_s2, turning_mm_s2 = along_mm_s2 / 2, (turning_mm_s2 or along_mm_s2) / 2
+    return firmware.model_copy(update={"drawing_mm_s2": along_mm_s2, "turning_mm_s2": turning_mm_s2})
