@@ -1,5 +1,7 @@
 """The page of the machine-time benchmarks: any hand, sized to match vpype's script font."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from penbot.grammar.writer import find_writer
@@ -7,7 +9,7 @@ from penbot.page.layout import lay_out
 from penbot.page.setup import PageSetup
 
 ADVANCE_MM, LEAST_X_HEIGHT_MM = 2.57, 1.67
-_PAPER, _MARGIN_MM = "a5", 15.0  # Lines of 118 mm.
+_PAPER, _LONG_PAPER, _MARGIN_MM = "a5", "148x297mm", 15.0  # Lines of 118 mm.
 
 
 def bench_page(text: str, hand: str, seed: int) -> PageSetup:
@@ -22,4 +24,5 @@ def bench_page(text: str, hand: str, seed: int) -> PageSetup:
             characters += (1 + np.diff(lettering.word))[on_one_line].sum()
             heights_mm.append(lettering.x_height_mm)
         size_mm *= max(ADVANCE_MM * characters / width_mm, LEAST_X_HEIGHT_MM / np.concatenate(heights_mm).mean())
-    return PageSetup(_PAPER, _MARGIN_MM, float(np.ceil(1000 * size_mm) / 1000))
+    setup = PageSetup(_PAPER, _MARGIN_MM, float(np.ceil(1000 * size_mm) / 1000))
+    return setup if len(lay_out(text, writer, setup)) == 1 else replace(setup, paper=_LONG_PAPER)
