@@ -154,6 +154,13 @@ def test_a_board_that_would_spoil_the_job_is_refused(name, old, new, reason):
     assert bench.machine.pose.board_mm == 0
 
 
+def test_a_board_that_says_ok_to_everything_is_not_called_silent():
+    bench = Bench("ender3")
+    bench.tamper = lambda heard: b"ok\n" * heard.count(b"ok")
+    with pytest.raises(MachineFault, match="says only ok"):
+        bench.talk(bench.driver.connect())
+
+
 def test_a_build_without_servos_is_refused():
     bench = Bench("marlin-servo")
     bench.machine = Bench("ender3").machine

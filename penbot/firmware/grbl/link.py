@@ -9,6 +9,7 @@ from penbot.errors import MachineFault
 from penbot.firmware.dialogue import Advance, Dialogue, PositionLost
 from penbot.firmware.gcode.moves import Vector, plus
 from penbot.firmware.grbl.interpreter import Refusal
+from penbot.firmware.replies import Replies
 
 STATUS, HOLD, RESUME, RESET = b"?", b"!", b"~", b"\x18"
 SILENCE_S = 5.0
@@ -62,19 +63,16 @@ class GrblLink:
         self.now_s = 0.0
         self.receive_bytes = 127
         self.last_words = ""  # The latest line that was no status report.
-        self._partial = b""
+        self._replies = Replies()
         self._bare_oks = 0  # How often in a row `$G` has been answered with nothing but `ok`.
 
     def exchange(self, outgoing: bytes = b"") -> Dialogue[list[Status | str]]:
         heard, self.now_s = yield outgoing
-        *lines, partial = (self._partial + heard).split(b"\n")
-        self._partial = partial[-256:]
         replies: list[Status | str] = []
-        for line in lines:
-            text = line.decode("latin-1").strip()
+        for text in self._replies.feed(heard):
             if found := _STATUS.fullmatch(text):
                 replies.append(_read_status(found))
-            elif text:
+            else:
                 self.last_words = text
                 replies.append(text)
         return replies

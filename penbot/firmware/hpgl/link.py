@@ -9,6 +9,7 @@ import re
 
 from penbot.errors import MachineFault
 from penbot.firmware.dialogue import Dialogue
+from penbot.firmware.replies import Replies
 
 FREE_BYTES, LINE_ERROR, STATE = b"\x1b.B", b"\x1b.E", b"\x1b.O"
 # Switch on, drop any half-made answer and all that is queued, take the default handshake, and end any label.
@@ -27,23 +28,21 @@ class HpglLink:
         self.now_s = 0.0
         self.byte_s = 10 / baud
         self.wire_free_s = 0.0  # When all that was written will have arrived.
-        self._partial = b""
+        self._replies = Replies(b"\r")
         self._last_words = ""
 
     def exchange(self, outgoing: bytes = b"") -> Dialogue[list[Answer]]:
         if outgoing:
             self.wire_free_s = max(self.wire_free_s, self.now_s) + len(outgoing) * self.byte_s
         heard, self.now_s = yield outgoing
-        *lines, partial = (self._partial + heard).split(b"\r")
-        self._partial = partial[-64:]
-        texts = [text for line in lines if (text := line.decode("latin-1").strip())]
+        texts = self._replies.feed(heard)
         self._last_words = (texts or [self._last_words])[-1]
         return [tuple(map(int, text.split(","))) if _NUMBERS.fullmatch(text) else text for text in texts]
 
     def ask(self, question: bytes, shapes: list[int], patience_s: float = 1.0) -> Dialogue[list[Answer]]:
         """Send what is safe to repeat, until the latest answers have these counts of numbers; 0 is any answer."""
         for _ in range(_ATTEMPTS):
-            self._partial = b""
+            self._replies.drop_partial()
             answers = yield from self.exchange(question)
             deadline_s = self.now_s + patience_s + (len(question) + 100) * self.byte_s
             while True:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from penbot.errors import MachineFault
 from penbot.firmware.dialogue import Advance, Dialogue
+from penbot.firmware.replies import Replies
 
 SILENCE_S = 10.0
 _BUSY_LONGER = 10  # A board that says it is busy gets this many times the patience.
@@ -44,8 +45,8 @@ class Link(ABC):
         self.restarts = 0  # How often the board has been seen to start or shut down.
         self.markers = 0  # How often it has had to get back in step.
         self._clock_s: float | None = None
-        self._partial = b""
-        self._slips = 0.0
+        self._replies = Replies()
+        self._slips, self._spoke = 0.0, False
 
     @abstractmethod
     def stream(self, batch: Batch) -> Dialogue[None]:
@@ -62,7 +63,9 @@ class Link(ABC):
     @property
     def heard(self) -> str:
         """A clue to what is on the port, for a message."""
-        return f"it said {self.last_words[:60]!a}" if self.last_words else "it is silent"
+        if self.last_words:
+            return f"it said {self.last_words[:60]!a}"
+        return "it says only ok, even to what is no command" if self._spoke else "it is silent"
 
     def command(self, lines: Sequence[str], patience_s: float = SILENCE_S) -> Dialogue[list[str]]:
         """Returns what else the board said."""
@@ -85,9 +88,8 @@ class Link(ABC):
         heard, clock_s = yield outgoing
         self.now_s += 0 if self._clock_s is None else min(clock_s - self._clock_s, _LONGEST_NAP_S)
         self._clock_s = clock_s
-        *lines, partial = (self._partial + heard).split(b"\n")
-        self._partial = partial[-512:]
-        replies = [text for line in lines if (text := line.decode("latin-1").strip())]
+        replies = self._replies.feed(heard)
+        self._spoke |= bool(replies)
         for reply in replies:
             if not is_ok(reply):
                 self.last_words = reply

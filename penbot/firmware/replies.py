@@ -1,0 +1,17 @@
+"""From bytes, as they happen to arrive, to the lines that a board has said."""
+
+_LONGEST_BYTES = 512  # A board that babbles with no line end must not fill the memory.
+
+
+class Replies:
+    def __init__(self, line_end: bytes = b"\n") -> None:
+        self._line_end, self._partial = line_end, b""
+
+    def feed(self, heard: bytes) -> list[str]:
+        """The lines that these bytes complete, stripped. Empty ones are left out."""
+        *lines, partial = (self._partial + heard).split(self._line_end)
+        self._partial = partial[-_LONGEST_BYTES:]
+        return [text for line in lines if (text := line.decode("latin-1").strip())]
+
+    def drop_partial(self) -> None:
+        self._partial = b""
