@@ -16,12 +16,13 @@ if TYPE_CHECKING:
     from penbot.job.calibrating import calibrate
     from penbot.job.capture import Capture, load_capture
     from penbot.job.checking import Findings, check_expected, check_job
+    from penbot.job.emulating import emulate
     from penbot.job.jogging import Jogger, jog
     from penbot.job.model import Job
     from penbot.job.outputs import save
     from penbot.job.resuming import discard, resume, unfinished_jobs
     from penbot.job.running import Run
-    from penbot.job.sending import emulate, send, send_file
+    from penbot.job.sending import send, send_file
     from penbot.job.specimen import list_hands, specimen
     from penbot.job.store import load_job
     from penbot.job.writing import write
@@ -75,7 +76,8 @@ _HOMES = {
     "job.jogging": ("Jogger", "jog"),
     "job.resuming": ("discard", "resume", "unfinished_jobs"),
     "job.running": ("Run",),
-    "job.sending": ("emulate", "send", "send_file"),
+    "job.emulating": ("emulate",),
+    "job.sending": ("send", "send_file"),
     "job.specimen": ("list_hands", "specimen"),
     "job.store": ("load_job",),
     "job.writing": ("write",),

@@ -1,10 +1,11 @@
 """What the commands print."""
 
 import json
+import os
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import typer
 
@@ -14,7 +15,19 @@ _FAULTS_SHOWN = 40
 
 
 def tell(message: str) -> None:
-    print(message, file=sys.stderr)
+    _print(message, sys.stderr)
+
+
+def _print(line: str, stream: TextIO) -> None:
+    try:
+        print(line, file=stream, flush=True)
+    except BrokenPipeError:
+        silence(stream)
+
+
+def silence(stream: TextIO) -> None:
+    """A reader that has gone, such as `head`, must not stop a machine."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 class Results:
@@ -26,7 +39,7 @@ class Results:
         self._passed = True
 
     def say(self, line: str) -> None:
-        print(line, file=sys.stderr if self._as_json else sys.stdout, flush=True)
+        _print(line, sys.stderr if self._as_json else sys.stdout)
 
     def job(self, job: "penbot.Job") -> None:
         self.figures |= job.to_json()
@@ -60,7 +73,7 @@ class Results:
 
     def finish(self) -> None:
         if self._as_json:
-            print(json.dumps(self.figures))
+            _print(json.dumps(self.figures), sys.stdout)
         if not self._passed:
             raise typer.Exit(1)
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
-from penbot.cli.messages import tell
+from penbot.cli.messages import silence, tell
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -104,7 +104,9 @@ class Terminal:
             self._begun = True
             self.started()
         if self._bar is None:
-            self._bar = Progress(console=Console(stderr=True))
+            console = Console(stderr=True)
+            console.on_broken_pipe = lambda: silence(sys.stderr)  # type: ignore[method-assign]  # Rich would exit.
+            self._bar = Progress(console=console)
             self._bar.add_task(f"Page {page}" + " (space pauses)" * bool(self.operator), total=total, completed=done)
             self._bar.start()
         self._bar.update(self._bar.task_ids[0], completed=done)

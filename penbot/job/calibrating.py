@@ -44,7 +44,7 @@ def calibrate(
         link.require_heights(profile, answers, stated=calibration.states_heights(machine))
     elif not agrees(operator, _warning(profile)):
         raise BadInput("Nothing was calibrated. Name the right --machine, or make room for the pen.")
-    with link.connect(profile) as tracker:
+    with link.connect(profile, answers) as tracker:
         link.establish(tracker, answers)
         if heights and profile.pen.kind in ("z", "servo"):
             profile = calibration.store(machine, _find_heights(tracker, operator))

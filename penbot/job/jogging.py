@@ -82,7 +82,7 @@ def jog(
     """Connect, lift the pen and settle the position. An exception lifts the pen; a plain end leaves all as it is."""
     link, answers = Port(port), Answers(operator, yes, carriage)
     profile = load_machine(machine, real_port=not link.sees_ink)
-    with link.connect(profile) as tracker:
+    with link.connect(profile, answers) as tracker:
         link.require_heights(profile, answers, stated=states_heights(machine))
         link.establish(tracker, answers)
         jogger = Jogger(tracker, machine)

@@ -3,22 +3,21 @@
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from weakref import WeakKeyDictionary
-
-from filelock import FileLock
 
 from penbot.errors import BadInput
 from penbot.job.model import SIM_PORT
 from penbot.machine.calibration import confirm_heights, heights, heights_confirmed
 from penbot.machine.profile import Profile
+from penbot.run.emulator_link import EmulatorLink
 from penbot.run.journal import unfinished
 from penbot.run.operator import Operator, agrees
 from penbot.run.position import Carriage, Tracker
 from penbot.run.serial_port import open_port
-from penbot.run.state import Memory, Record, make_folder, port_file
+from penbot.run.state import Memory, Record
 from penbot.run.streamer import Session
 from penbot.run.transport import ClockedTransport
 from penbot.sim.machine import SimulatedMachine
@@ -54,38 +53,24 @@ class Port:
         self._rig = load_rig(rig or DEFAULT_RIG) if self.own_simulator else None
 
     @property
+    def emulated(self) -> bool:
+        return not self.sees_ink and EmulatorLink(self.key).is_served()
+
+    @property
     def harmless(self) -> bool:
         """No mistake here can hurt anything, and no hand moves the carriage."""
-        try:
-            if not self.sees_ink and (lock := port_file(self.key, ".emulator")).exists():
-                with FileLock(lock, timeout=0):
-                    return False
-        except OSError as error:
-            return isinstance(error, TimeoutError)
-        return self.sees_ink
+        return self.sees_ink or self.emulated
 
     @contextmanager
-    def vouched_for(self, *, fresh: bool) -> Iterator[None]:
-        """Tell senders that an emulator is here. A lock says so, since it can't outlive the emulator."""
-        memory, lock = Memory(self.key), port_file(self.key, ".emulator")
-        with ExitStack() as vouching:
-            with suppress(BadInput, OSError):  # Other senders need no state folder.
-                make_folder(lock.parent)
-                memory.forget()
-                vouching.callback(memory.forget)
-                if not fresh:
-                    memory.write(Record())
-                vouching.enter_context(FileLock(lock))
-            yield
-
-    @contextmanager
-    def connect(self, profile: Profile) -> Iterator[Tracker]:
+    def connect(self, profile: Profile, answers: Answers) -> Iterator[Tracker]:
         """A real port stays open for the whole job, since opening it restarts most boards."""
         if self._rig:
             machine = SimulatedMachine(profile, self._rig)
             yield _greet(Session(profile, machine, machine.clock), Memory(None))
         elif isinstance(given := self._given, str):
             with open_port(given, profile.firmware.baud) as transport:
+                if answers.carriage == "zero" and self.emulated:
+                    EmulatorLink(self.key).put_at_zero()
                 yield _greet(Session(profile, transport, time.monotonic), Memory(self.key))
         elif isinstance(given, SimulatedMachine):
             yield _greet(Session(profile, given, given.clock), _MEMORIES.setdefault(given, Memory(None)))
@@ -128,7 +113,8 @@ class Port:
                 carriage = "board" if tracker.fix.count == "kept" else "stayed"
             elif not record and (tracker.fix.count == "kept" or not profile.homes):
                 carriage = "board"
-        tracker.establish(record, carriage=carriage, operator=answers.operator, presume=presume, on_path=on_path)
+        operator = None if self.emulated else answers.operator  # Nobody can push its carriage while penbot waits.
+        tracker.establish(record, carriage=carriage, operator=operator, presume=presume, on_path=on_path)
 
 
 def _greet(session: Session, memory: Memory) -> Tracker:

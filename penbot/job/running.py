@@ -90,7 +90,7 @@ class Runner:
             for page in range(first.page, len(job.pages)):
                 if page == first.page or self.port.own_simulator:
                     links.close()
-                    tracker = links.enter_context(self.port.connect(job.profile))
+                    tracker = links.enter_context(self.port.connect(job.profile, self.answers))
                     self.port.require_heights(job.profile, self.answers, stated=job.heights_stated)
                     on_path = partial(could_be_at, job, first) if first.reach >= 0 else None
                     self.port.establish(tracker, self.answers, on_path, self.earlier_key)

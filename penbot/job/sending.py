@@ -1,19 +1,11 @@
-"""Running a job or another program's file on a port, and standing in for a machine."""
+"""Running a job or another program's file on a port."""
 
-import threading
 import time
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
-from dataclasses import replace
 from pathlib import Path
-
-import numpy as np
 
 from penbot.errors import BadInput
 from penbot.firmware.family import family_of
-from penbot.ink.drawing import NO_CHARACTER, Drawing
-from penbot.ink.labelled import LabelledInk
-from penbot.job.capture import Capture
+from penbot.job.bare_sheet import blank_page, lay_sheet
 from penbot.job.hand import HandChoice
 from penbot.job.model import DEFAULT_PEN_WIDTH_MM, Job, Motion
 from penbot.job.outputs import require_language
@@ -22,15 +14,11 @@ from penbot.job.running import JOB_FILE, PageProgress, Run, Runner
 from penbot.job.store import format_job
 from penbot.machine.calibration import calibrated, load_machine, states_heights
 from penbot.machine.profile import Profile, choose_profile
-from penbot.motion.placement import Placement, place
 from penbot.page.setup import PageSetup
 from penbot.run.journal import Header, Journal, Mark, NoJournal
 from penbot.run.operator import Operator
 from penbot.run.position import Carriage
-from penbot.sim.rig import DEFAULT_RIG, load_rig
-from penbot.sim.terminal import serve
 
-_FIRST_LETTER_MM = 15 + 15j
 _TITLE_CHARACTERS = 40
 
 
@@ -78,40 +66,11 @@ def send_file(
     path, link = Path(path), Port(port, rig)
     profile = load_machine(machine, real_port=not link.sees_ink)
     require_language(path, profile)
-    blank = _blank(page)
-    motion = Motion(_lay(blank, profile, origin_mm, rotate_deg), (family_of(profile).load(path, profile),), 0.0)
+    blank = blank_page(page)
+    motion = Motion(lay_sheet(blank, profile, origin_mm, rotate_deg), (family_of(profile).load(path, profile),), 0.0)
     name, stated = path.name.encode(errors="replace").decode(), states_heights(machine)
     job = Job(name, HandChoice("", 0), (blank,), DEFAULT_PEN_WIDTH_MM, profile, True, motion, heights_stated=stated)
     return _start(Runner(job, link, Answers(operator, yes, carriage), progress), frame)
-
-
-def emulate(
-    link: str | Path,
-    *,
-    machine: str | Path | None = None,
-    rig: str | Path | None = None,
-    page: PageSetup | None = None,
-    origin_mm: tuple[float, float] | None = None,
-    rotate_deg: float | None = None,
-    ready: Callable[[], None] = lambda: None,
-    stop: threading.Event | None = None,
-) -> Capture:
-    """Be a machine on a pseudo-terminal at `link` until Ctrl-C or `stop`, and return what was drawn."""
-    profile = load_machine(machine)
-    placement = _lay(_blank(page), profile, origin_mm, rotate_deg)
-    fresh = True
-    with ExitStack() as serving:
-
-        def announce() -> None:
-            nonlocal fresh
-            serving.close()  # A link that is made again may lead to another device.
-            serving.enter_context(Port(str(Path(link).absolute())).vouched_for(fresh=fresh))
-            if fresh:
-                fresh = False
-                ready()
-
-        trace = serve(profile, load_rig(rig or DEFAULT_RIG), Path(link), announce, stop)
-    return Capture((LabelledInk("", placement.trace_to_page(trace), 1),), placement.sheet)
 
 
 def _start(runner: Runner, frame: bool) -> Run:
@@ -125,7 +84,7 @@ def _start(runner: Runner, frame: bool) -> Run:
         simulated=port.sees_ink,
         pages=len(job.pages),
         started_s=time.time(),
-        emulated=port.harmless and not port.sees_ink,
+        emulated=port.emulated,
     )
     journal: Journal | NoJournal
     try:
@@ -144,26 +103,3 @@ def _require_same(named: Profile, stored: Profile) -> None:
             f"The job was planned for {stored.name}, with other settings than {named.name} now has. "
             "Write it again with that --machine and the same --seed."
         )
-
-
-def _lay(
-    blank: Drawing, profile: Profile, origin_mm: tuple[float, float] | None, rotate_deg: float | None
-) -> Placement:
-    """As `write` lays the sheet for a text that starts at its top left. It matters if the sheet overhangs."""
-    dot = replace(
-        blank,
-        controls_mm=np.full((1, 4), _FIRST_LETTER_MM),
-        stroke_starts=np.arange(2),
-        pressure=np.ones((1, 2)),
-        character=np.array([NO_CHARACTER]),
-        pen=np.zeros(1, np.int64),
-    )
-    with suppress(BadInput):
-        return place(dot, profile, origin_mm, rotate_deg)
-    return place(blank, profile, origin_mm, rotate_deg)
-
-
-def _blank(page: PageSetup | None) -> Drawing:
-    none = np.zeros(0, np.int64)
-    sheet = (page or PageSetup()).sheet
-    return Drawing(sheet, np.zeros((0, 4), np.complex128), np.zeros(1, np.int64), np.zeros((0, 2)), none, none)

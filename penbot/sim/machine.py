@@ -35,6 +35,7 @@ class SimulatedMachine:
         self._accidents = [(accident.after_ink_mm, strike) for accident, strike in accidents if accident]
         self._look_s = 0.0 if self._accidents else math.inf
         self._earlier: list[Floats] = []  # The motion under each board before this one.
+        self._set_down_s: list[float] = []  # When a hand has set the pen at zero.
         up, down = profile.pen.levels
         level = 0.0 if profile.pen.kind == "z" else down if profile.pen.on_reset == "drops" else up
         self._switch_on(Pose(0j, level), 0.0)
@@ -84,6 +85,15 @@ class SimulatedMachine:
         level = {"lifts": up, "drops": down, "stays": level}[self.profile.pen.on_reset]
         self._switch_on(Pose(board_mm, level), self.clock())
 
+    def put_at_zero(self) -> None:
+        """Switch off, carry the pen to zero clear of the sheet, and switch on. A Z pen is set on the paper."""
+        pen, (up, down) = self.profile.pen, self.profile.pen.levels
+        touches = pen.on_reset == "drops" or (pen.kind == "z" and pen.on_reset == "stays")
+        self._set_down_s.append(self.clock())
+        for pose in Pose(self.pose.board_mm, up), Pose(0j, up), Pose(0j, down if touches else up):
+            self._earlier.append(self._present_motion())
+            self._switch_on(pose, self.clock())
+
     def move_by_hand(self, board_mm: complex) -> None:
         """Push the pen, as it is, to this place. The board doesn't know."""
         ends_mm = self.profile.geometry.to_motors(np.array([self.pose.board_mm, board_mm]))
@@ -102,7 +112,7 @@ class SimulatedMachine:
 
     def paper(self) -> Trace:
         """The ink so far, in machine coordinates."""
-        return lay_ink(self.motion(), self.profile, self.rig)
+        return lay_ink(self.motion(), self.profile, self.rig, self._set_down_s)
 
     def _switch_on(self, pose: Pose, now_s: float) -> None:
         self.board, self._powered_s = power_up(self.profile, pose), now_s

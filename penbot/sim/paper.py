@@ -1,5 +1,7 @@
 """From what the motors were told to the ink on the paper."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from penbot.ink.arrays import Flags, Floats, starts_of
@@ -24,8 +26,8 @@ from penbot.sim.rig import Rig
 _TOUCHING = 2 / 3  # The pen marks in the lowest third of its swing.
 
 
-def lay_ink(motion: Floats, profile: Profile, rig: Rig) -> Trace:
-    """`motion` is a Board's. The trace is in machine coordinates."""
+def lay_ink(motion: Floats, profile: Profile, rig: Rig, set_down_s: Sequence[float] = ()) -> Trace:
+    """`motion` is a Board's, and `set_down_s` are when a hand put the pen at zero. The trace is on the machine."""
     path = _path(motion, profile)
     if rig.servo_lag:
         path = lag_pen(path, rig.servo_lag, profile.pen)
@@ -47,9 +49,12 @@ def lay_ink(motion: Floats, profile: Profile, rig: Rig) -> Trace:
         since_mm = (path[INK, :-1] + path[INK, 1:]) / 2 - dry.after_ink_mm
         marks &= (since_mm < 0) | (since_mm % dry.every_ink_mm >= dry.length_mm)
     # A pen that starts on the paper was put there to set zero. It leaves no mark unless it is dragged.
-    resting = np.logical_and.accumulate(marks)
-    if not path[INK, 1:][resting].any():
-        marks &= ~resting
+    for start in 0, *(np.searchsorted(path[TIME], set_down_s, "right") - 1):
+        resting = np.logical_and.accumulate(marks[start:])
+        if not np.diff(path[INK, start:])[resting].any():
+            marks[start:] &= ~resting
+            # The descent itself took no time.
+            marks[:start] &= (path[TIME, :start] < path[TIME, start]) | (np.diff(path[DEPTH, : start + 1]) <= 0)
     return _strokes(path, marks)
 
 

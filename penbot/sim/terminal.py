@@ -18,6 +18,8 @@ from penbot.sim.rig import Rig
 
 _TICK_S = 0.002
 _UNPLUGGED_S = 0.5
+_BOOT_S = 1.5  # Passes before the link appears, since a board that is starting up is deaf.
+_RUN_OUT_S = 120.0  # A sender is done when its last line is taken, and the board draws on from its queue.
 
 
 def serve(
@@ -26,16 +28,20 @@ def serve(
     link: Path,
     ready: Callable[[], None] = lambda: None,
     stop: threading.Event | None = None,
+    zero_wanted: Callable[[], bool] = lambda: False,
 ) -> Trace:
     """Serve at `link` until Ctrl-C, SIGTERM or `stop`, and return the paper, in machine coordinates.
 
     `ready` is called each time that the link can be opened anew: at first, and after a disconnection.
+    Whenever `zero_wanted` says so, a hand puts the carriage at zero.
     """
     machine = SimulatedMachine(profile, rig)
-    started_s = time.monotonic()
+    started_s = time.monotonic() - _BOOT_S
     with deferred_interrupts() as interrupted:
 
         def serving() -> bool:
+            if zero_wanted():
+                machine.put_at_zero()
             return not interrupted.is_set() and not (stop and stop.is_set())
 
         with _terminal(link) as terminal:
@@ -45,9 +51,11 @@ def serve(
             time.sleep(_UNPLUGGED_S)
             machine.wait(time.monotonic() - started_s - machine.clock())
             machine.reopen()
+            started_s -= _BOOT_S
             with _terminal(link) as terminal:
                 ready()
                 _relay(machine, terminal, started_s, serving)
+    machine.wait(_RUN_OUT_S)
     return machine.paper()
 
 

@@ -86,17 +86,32 @@ def test_a_file_is_captured_on_an_overhanging_sheet_as_write_laid_it(run, machin
 
 
 @posix
-def test_an_emulator_is_still_known_when_its_link_comes_back_as_another_device(run):
+def test_an_emulator_whose_link_comes_back_as_another_device_finishes_the_job_from_zero(run):
     lower = os.openpty()
     with emulator("--rig", "disconnection", "--paper", "50x25mm"):
         for end in lower:
             os.close(end)
-        job = (*HELLO, "--machine", "grbl", "--port", "plotter", "--paper", "50x25mm", "--size", "2")
-        assert run(*job).status == 3
+        job = (
+            "write",
+            "Hil",
+            "--seed",
+            1,
+            "--margin",
+            3,
+            "--machine",
+            "grbl",
+            "--port",
+            "plotter",
+            "--paper",
+            "50x25mm",
+        )
+        assert run(*job, "-o", "a.penbot").status == 3
         assert not penbot.unfinished_jobs()[0].real
-        assert any(time.sleep(0.02) or Port("plotter").harmless for _ in range(1000))
-        refused = run(*job)
-    assert (refused.status, "position of grbl is not known" in refused.err) == (2, True)
+        assert any(time.sleep(0.02) or Port("plotter").emulated for _ in range(1000))
+        refused = run("resume")
+        assert (refused.status, "--carriage zero" in refused.err) == (2, True)
+        assert run("resume", "--carriage", "zero").status == 0
+    assert run("check", "paper.jsonl", "--job", "a.penbot").status == 0
 
 
 def test_ports_are_listed_and_offered_but_never_opened(run, plugged):
@@ -180,3 +195,12 @@ def test_a_paused_and_then_killed_process_is_resumed(run):
     assert max(farthest_mm(meant, seen), farthest_mm(seen, meant)) < 0.07
     assert len(seen) <= 2 * len(meant) - 2
     assert run("check", "paper.jsonl", "--job", "a.penbot").status == 0
+
+
+@posix
+@pytest.mark.parametrize("stream", ["stdout", "stderr"])
+def test_a_job_outlasts_the_reader_of_its_output(run, stream):
+    with start(*HELLO, "--port", "sim", "--capture", "c.jsonl") as process:
+        getattr(process, stream).close()
+        assert process.wait(60) == 0
+    assert strokes_mm("c.jsonl")

@@ -9,7 +9,7 @@ import pytest
 
 from penbot.errors import BadInput, MachineFault
 from penbot.firmware.family import family_of
-from penbot.machine.profile import load_profile
+from penbot.machine.profile import load_profile, profile_names
 from penbot.motion.placement import place
 from penbot.motion.plan import plan_motion
 from penbot.run.serial_port import open_port
@@ -142,3 +142,34 @@ def test_a_disconnection_takes_the_pseudo_terminal_away_once(tmp_path):
             time.sleep(0.02)
         run_on(link, program, profile)
     assert gap_mm(placement.trace_to_page(papers[0]).strokes()[-3:], drawing.sample().trace.strokes()) < 0.03
+
+
+@pytest.mark.parametrize("name", profile_names())
+def test_a_hand_puts_the_pen_at_zero_and_leaves_no_mark(name):
+    program, profile, _ = prepared(drawing_of([polyline(20 + 20j, 60 + 20j)]), name)
+    machine = SimulatedMachine(profile, load_rig("disconnection"))
+    with pytest.raises(MachineFault):
+        stream(program, profile, machine, clock=machine.clock)
+    before = machine.paper()
+    machine.put_at_zero()
+    machine.wait(2)
+    assert machine.pose.board_mm == pytest.approx(0, abs=0.02)
+    assert machine.paper().points_mm == pytest.approx(before.points_mm)
+
+
+@posix_only
+def test_what_is_queued_when_the_emulator_ends_is_still_drawn(tmp_path):
+    link = tmp_path / "plotter"
+    with served(load_profile("grbl"), "ideal", link) as papers, open_port(str(link), 115_200) as port:
+        port.write(b"G1X50F100\n")
+        assert any(b"k" in port.read() for _ in range(200))
+    assert papers[0].points_mm[-1] == pytest.approx(50)
+
+
+@posix_only
+@pytest.mark.parametrize(("name", "question"), [("axidraw-v3", b"V\r"), ("ender3", b"M115\n")])
+def test_an_emulator_hears_the_first_bytes_that_it_is_sent(tmp_path, name, question):
+    link, heard = tmp_path / "plotter", b""
+    with served(load_profile(name), "ideal", link), open_port(str(link), 115_200) as port:
+        port.write(question)
+        assert any(b"firmware" in (heard := heard + port.read()).lower() for _ in range(200))

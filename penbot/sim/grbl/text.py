@@ -11,7 +11,7 @@ from penbot.machine.grbl import Grbl
 from penbot.machine.profile import Profile
 from penbot.sim.stepper import Limits
 
-STEP_PULSE, STATUS_MASK, HARD_LIMITS, HOMING_SEEK = 0, 10, 21, 25
+STEP_PULSE, STATUS_MASK, HOMING_SEEK = 0, 10, 25
 HELP = ["[HLP:$$ $# $G $I $N $x=val $Nx=line $J=line $SLP $C $X $H ~ ! ? ctrl-x]"]
 FACTORY: Settings = {
     **{0: 10, 1: 25, 2: 0, 3: 0, 4: 0, 5: 0, 6: 0, 10: 1, 11: 0.01, 12: 0.002, 13: 0, 20: 0, 21: 0, 22: 0, 23: 0},
