@@ -1,10 +1,10 @@
 """Time a page's strokes with penbot and with toppra, on the same curves and the same limits for each motor.
 
-    python benchmarks/retime.py TEXT_FILE [--strokes 60] [--fineness 1]
+    python benchmarks/retime.py TEXT_FILE [--seed 1]
 
 It needs `pip install toppra`. toppra can't stop at a corner, so both get the strokes with their corners rounded.
-toppra is run on uniform grids of several sizes. It keeps the limits only at its grid points, so beside its duration
-stands the duration once each stroke is slowed enough to keep them.
+Each is run on grids of several sizes, and toppra on the one that it chooses too. It keeps the limits only at its
+grid points, so beside its duration stands the duration once each stroke is slowed enough to keep them.
 """
 
 import argparse
@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import toppra
+from bench_letter import bench_page
 from scipy.interpolate import BPoly, PPoly
 
 from penbot.grammar.writer import find_writer
@@ -21,7 +22,6 @@ from penbot.motion.timing.corners import round_corners
 from penbot.motion.timing.limits import Acceleration, Speed, per_joint
 from penbot.motion.timing.retime import retime
 from penbot.page.layout import lay_out
-from penbot.page.setup import PageSetup
 
 SPEED_MM_S, ACCELERATION_MM_S2, DT_S = 50.0, 762.0, 2e-4
 
@@ -49,7 +49,9 @@ def excess(points):
 
 def with_toppra(controls, per_segment):
     started_s, curve, count = time.process_time(), Curve(controls), len(controls)
-    grid = np.interp(np.linspace(0, count, count * per_segment + 1), np.arange(count + 1), curve.knots)
+    grid = None
+    if per_segment:
+        grid = np.interp(np.linspace(0, count, count * per_segment + 1), np.arange(count + 1), curve.knots)
     limits = [
         toppra.constraint.JointVelocityConstraint(np.full(2, SPEED_MM_S)),
         toppra.constraint.JointAccelerationConstraint(np.full(2, ACCELERATION_MM_S2)),
@@ -63,38 +65,39 @@ def with_toppra(controls, per_segment):
     return trajectory.duration, trajectory.duration * max(1, speed, acceleration**0.5), acceleration, cpu_s
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("text", type=Path)
-    parser.add_argument("--strokes", type=int, default=60)
-    parser.add_argument("--fineness", type=float, default=1.0)
-    options = parser.parse_args()
-    ink = lay_out(options.text.read_text("utf-8"), find_writer("cursive", seed=1), PageSetup(paper="a5", size_mm=1.7))[
-        0
-    ]
-    starts = ink.stroke_starts[: options.strokes + 1]
-    path, _ = round_corners(ink.controls_mm[: starts[-1]], starts, 0.02)
-    limits = [*per_joint(Speed, [SPEED_MM_S] * 2), *per_joint(Acceleration, [ACCELERATION_MM_S2] * 2)]
-
+def with_penbot(path, fineness):
     started_s = time.process_time()
-    timing = retime(path, limits, options.fineness)
+    limits = [*per_joint(Speed, [SPEED_MM_S] * 2), *per_joint(Acceleration, [ACCELERATION_MM_S2] * 2)]
+    timing = retime(path, limits, fineness)
     cpu_s, durations_s = time.process_time() - started_s, timing.durations_s
     times_s = [np.arange(-2 * DT_S, each_s + 2 * DT_S, DT_S) for each_s in durations_s]
     worst = np.max([excess(timing.position_at(np.full(len(at_s), k), at_s)) for k, at_s in enumerate(times_s)], axis=0)
-    print(f"penbot: {len(timing.grid.begin)} intervals, {durations_s.sum():.2f} s, CPU {cpu_s:.3f} s,", end=" ")
-    print(f"speed {worst[0]:.4f} and acceleration {worst[1]:.4f} of the limits")
+    print(f"penbot, fineness {fineness}: {len(timing.grid.begin)} intervals, {durations_s.sum():.2f} s,", end=" ")
+    print(f"CPU {cpu_s:.3f} s, speed {worst[0]:.4f} and acceleration {worst[1]:.4f} of the limits")
+    return durations_s
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("text", type=Path)
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+    text = options.text.read_text("utf-8")
+    ink = lay_out(text, find_writer("cursive", seed=options.seed), bench_page(text, "cursive", options.seed))[0]
+    path, _ = round_corners(ink.controls_mm, ink.stroke_starts, 0.02)
+    durations_s = [with_penbot(path, fineness) for fineness in (0.25, 0.5, 1)][1]
 
     # Rounding leaves specks where two blends meet. They have no direction, and toppra needs one.
     strokes = [path.controls[first:end] for first, end in pairwise(path.starts)]
     strokes = [stroke[np.ptp(stroke, axis=1).max(axis=1) > 1e-9] for stroke in strokes]
-    for per_segment in (5, 20, 80):
+    for per_segment in (None, 5, 20, 80):
         rows = np.array([with_toppra(stroke, per_segment) if len(stroke) else [np.nan] * 4 for stroke in strokes])
         solved = ~np.isnan(rows[:, 0])
         its_s, kept_s, _, its_cpu_s = rows[solved].sum(axis=0)
         print(
-            f"toppra, {per_segment} intervals a segment: solved {solved.sum()} of {len(solved)}; {its_s:.2f} s "
-            f"({kept_s:.2f} s within the limits) to penbot's {durations_s[solved].sum():.2f} s; acceleration "
-            f"{rows[solved, 2].max():.3f} of the limit; CPU {its_cpu_s:.2f} s, {its_cpu_s / cpu_s:.0f} times penbot's"
+            f"toppra, {per_segment or 'its own'} intervals a segment: solved {solved.sum()} of {len(solved)}; "
+            f"{its_s:.2f} s ({kept_s:.2f} s within the limits) to penbot's {durations_s[solved].sum():.2f} s at 0.5; "
+            f"acceleration {rows[solved, 2].max():.3f} of the limit; CPU {its_cpu_s:.2f} s"
         )
 
 

@@ -140,6 +140,22 @@ def test_writing_lies_within_a_twentieth_of_a_millimetre(tmp_path, generation):
     assert error_mm(encoded(profile), profile) < 0.05
 
 
+def test_a_job_for_firmware_3_keeps_its_ink_and_its_pace_on_firmware_2(tmp_path):
+    machine = SimulatedMachine(variant(tmp_path, "[firmware]\ngeneration = 2"), load_rig())
+    stream(job("axidraw-v3")[1], V3, machine, None, machine.clock)
+    ink = place(WRITING, V3).trace_to_page(machine.paper())
+    assert gap_mm(ink.strokes(), WRITING.sample(0.002).trace.strokes()) < V3.ink_tolerance_mm()
+    assert not machine.board.firmware.queue.gaps_s
+
+
+def test_strokes_are_sliced_alike_in_one_batch_and_in_many(monkeypatch):
+    whole = encoded(V3)
+    monkeypatch.setattr("penbot.firmware.ebb.slices._BATCH_MM", 20)
+    batched = encoded(V3)
+    assert batched.duration_s == pytest.approx(whole.duration_s, abs=0.02)
+    assert error_mm(batched, V3) < 0.05
+
+
 def test_overlapped_lifts_save_time_and_neither_drag_nor_cut_the_ink(tmp_path):
     profile, rig = variant(tmp_path, "[pen]\nclear_s = 0.05\ncontact_s = 0.075"), load_rig("servo-lag")
     rig = rig.model_copy(update={"servo_lag": rig.servo_lag.model_copy(update={"swing_ratio": 1.0})})

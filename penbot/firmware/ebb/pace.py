@@ -51,8 +51,10 @@ def drawing_pace(profile: Profile) -> Pace:
     limits = _limits(profile, profile.feed_mm_min, most_mm_s2)
     if firmware.drawing_mm_s2 < most_mm_s2:
         limits.append(SpeedChange(firmware.drawing_mm_s2, np.eye(2)))
-    fairing_mm = max(spare_mm - most_mm_s2 * pull_s2(longest_ms, blended), _LEAST_FAIRING_MM)
-    return Pace(limits, range(shortest_ms, longest_ms + 1), blended, fairing_mm)
+    spare_mm -= most_mm_s2 * pull_s2(longest_ms, blended)
+    if firmware.generation == 3:  # The board may yet prove to have firmware 2. Its chords may cost one step more.
+        spare_mm -= max(most_mm_s2 * (longest_ms / 1000) ** 2 / 8 - profile.step_mm(), 0)
+    return Pace(limits, range(shortest_ms, longest_ms + 1), blended, max(spare_mm, _LEAST_FAIRING_MM))
 
 
 def travel_pace(profile: Profile) -> Pace:

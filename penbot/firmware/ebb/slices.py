@@ -13,6 +13,7 @@ up at any stroke.
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -27,6 +28,7 @@ from penbot.motion.timing.fairing import fair
 from penbot.motion.timing.retime import Timing, retime
 
 _FINENESS = 0.5  # Of the timing of a faired path. Twice as fine gains 0.4 %.
+_BATCH_MM, _SEGMENT_MM = 5000, 0.5  # Timing needs much memory, so strokes go in batches. A segment counts as ink.
 _PAST_STEPS = 0.01  # A travel aims this far beyond its last step, so that no rounding can lose it.
 
 
@@ -62,9 +64,15 @@ def constant_speed_lines(ms: Ints, steps: Ints) -> list[str]:
 def slice_strokes(ink: Drawing, profile: Profile) -> tuple[Slices, Ints]:
     """Each stroke's moves, and the step on which it starts."""
     pace = drawing_pace(profile)
-    path = fair(ink.controls_mm, ink.stroke_starts, pace.limits, pace.fairing_mm)
-    starts, ms, points_mm = _sample(retime(path, pace.limits, _FINENESS), pace)
-    points = points_mm @ steps_matrix(profile).T
+    sizes_mm = np.cumsum(np.abs(np.diff(ink.controls_mm)).sum(axis=1) + _SEGMENT_MM)
+    _, firsts = np.unique(sizes_mm[ink.stroke_starts[:-1]] // _BATCH_MM, return_index=True)
+    batches = []
+    for first_stroke, end_stroke in pairwise([*firsts, ink.stroke_count]):
+        starts = ink.stroke_starts[first_stroke : end_stroke + 1]
+        path = fair(ink.controls_mm[starts[0] : starts[-1]], starts - starts[0], pace.limits, pace.fairing_mm)
+        batches.append(_sample(retime(path, pace.limits, _FINENESS), pace))
+    counts, ms, points_mm = map(np.concatenate, zip(*batches, strict=True))
+    starts, points = starts_of(counts), points_mm @ steps_matrix(profile).T
     slices = _spline(starts, ms, points, pace.blended)
     # The first step comes after a whole step of travel, so start ahead of the curve and not behind it.
     first, at = slices.starts[:-1], points[starts[:-1]]
@@ -80,7 +88,8 @@ def slice_travels(steps: Ints, profile: Profile) -> Slices:
     spare_mm = profile.firmware_as(Ebb).travel_mm_s2 * (LONGEST_MS / 1000) ** 2 / 4 * (spans_mm != 0)
     timed_mm = spans_mm + spare_mm * np.exp(1j * np.angle(spans_mm))
     path = plane_path(timed_mm[:, None] * np.linspace(0, 1, 4), np.arange(len(steps) + 1))
-    starts, ms, points_mm = _sample(retime(path, pace.limits, fineness=2), pace)
+    counts, ms, points_mm = _sample(retime(path, pace.limits, fineness=2), pace)
+    starts = starts_of(counts)
     piece, along_mm = run_index(starts), np.hypot(*points_mm.T)
     along_mm -= along_mm[starts[:-1]][piece]
     shares = along_mm / np.maximum(along_mm[starts[1:] - 1], 1e-12)[piece]
@@ -88,15 +97,17 @@ def slice_travels(steps: Ints, profile: Profile) -> Slices:
 
 
 def _sample(timing: Timing, pace: Pace) -> tuple[Ints, Ints, Floats]:
-    """Each piece is slowed to fill its slices, and takes the length of slice that slows it least."""
+    """The number and length of each piece's slices, and the middle of each slice.
+
+    A piece is slowed to fill its slices, and takes the length that slows it least.
+    """
     choices_ms = np.array(pace.choices_ms)
     counts = np.maximum(np.ceil(1000 * timing.durations_s[:, None] / choices_ms), 2).astype(np.int64)
     best = ((counts + pace.blended) * choices_ms).argmin(axis=1)
     counts = counts[np.arange(len(best)), best]
-    starts = starts_of(counts)
-    piece = run_index(starts)
+    piece = run_index(starts_of(counts))
     times_s = (ranges(0 * counts, counts) + 0.5) * (timing.durations_s / counts)[piece]
-    return starts, choices_ms[best], timing.position_at(piece, times_s)
+    return counts, choices_ms[best], timing.position_at(piece, times_s)
 
 
 def _spline(starts: Ints, piece_ms: Ints, points: Floats, blended: int) -> Slices:

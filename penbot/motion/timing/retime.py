@@ -23,7 +23,7 @@ from penbot.motion.timing.grid import Grid, Path, cut, dot, length
 from penbot.motion.timing.limits import Acceleration, Limit, Speed, SpeedChange, gauges
 
 _TINY, _FREE = 1e-60, 1e60
-_CHUNK = 32
+_CHUNK = 64
 _BLOCK = 2048  # Intervals that are set up at once: few enough to stay in the cache.
 _AHEAD = 0.9  # The least cosine between an interval's tangents and its chord, for it to have one heading.
 _RATIOS = 0.5, 4.0  # Of x1 to x0 at the greatest x0. With no floor, a little more x0 could cost all of x1.
@@ -76,29 +76,38 @@ def retime(path: Path, limits: Sequence[Limit], fineness: float = 1.0) -> Timing
     grid = cut(path, speeds, accelerations + changes, fineness)
     if not len(grid.begin):
         return Timing(path, grid, np.zeros((2, 0)), np.zeros(1))
-    a, b, c = np.empty((3, 3 * len(accelerations) + 5 * len(changes), len(grid.begin)))
-    most0, most1, best1 = np.empty((3, len(grid.begin)))
-    for first in range(0, len(grid.begin), _BLOCK):
+    count = len(grid.begin)
+    steps = min(_CHUNK, count)
+    # Every table from here on is (steps, chunks), as the sweeps need it. The last interval fills the last chunk.
+    dealt = np.minimum(np.arange(count + -count % steps), count - 1).reshape(-1, steps).T.copy()
+    a, b, c = np.empty((3, 3 * len(accelerations) + 5 * len(changes), dealt.size))
+    most0, most1, best1 = np.empty((3, dealt.size))
+    for first in range(0, dealt.size, _BLOCK):
         block = np.s_[..., first : first + _BLOCK]
-        a[block], b[block], c[block] = ellipses = _ellipses(grid.derivative[block], accelerations, changes)
-        most0[block], most1[block] = _speed_caps(grid.derivative[block], speeds)
+        derivative = grid.derivative.take(dealt.ravel()[block], axis=-1)
+        a[block], b[block], c[block] = ellipses = _ellipses(derivative, accelerations, changes)
+        most0[block], most1[block] = _speed_caps(derivative, speeds)
         best1[block] = _x1_at_greatest_x0(ellipses)
+    a, b, c, most0, most1, best1 = (
+        each.reshape(*each.shape[:-1], *dealt.shape) for each in (a, b, c, most0, most1, best1)
+    )
 
     # Where the curve itself stands still, any rate is a stop.
     leaving, middle, arriving = dot(grid.derivative, grid.derivative)
-    most0[grid.stops[:-1] & (leaving > 1e-18 * middle)] = 0
-    most1[grid.stops[1:] & (arriving > 1e-18 * middle)] = 0
+    most0[(grid.stops[:-1] & (leaving > 1e-18 * middle))[dealt]] = 0
+    most1[(grid.stops[1:] & (arriving > 1e-18 * middle))[dealt]] = 0
     # Neighbours have different parameters but one speed: x0 of the next interval is `onward` times x1 of this.
     onward = np.where(grid.stops[1:], 1, arriving / np.maximum(np.roll(leaving, -1), _TINY))
     loose = np.where(grid.stops, _FREE, 0.0)
+    back, loose1 = 1 / onward[dealt], loose[1:][dealt]
 
-    aim1 = np.minimum(most1, best1)
     # Each pass has a hair more room than the last. At a cusp one ellipse bounds x0 alone, and an x0 that rounding
     # had put just outside it would leave no x1 at all.
-    backwards = (each[..., ::-1] for each in (a, b, c, 1 / onward, loose[1:], aim1, most0))
-    reach0 = _sweep(1 + 1e-8, *backwards)[1, ::-1]
-    reach1 = np.minimum(most1, np.roll(reach0, -1) / onward + loose[1:])
-    rates = np.sqrt(_sweep(1 + 1e-6, c, b, a, np.roll(onward, 1), loose[:-1], reach0, reach1))
+    backwards = (each[..., ::-1, ::-1] for each in (a, b, c, back, loose1, np.minimum(most1, best1), most0))
+    reach0 = _sweep(1 + 1e-8, *backwards)[1, ::-1, ::-1]
+    reach1 = np.minimum(most1, np.vstack([reach0[1:], np.roll(reach0[0], -1)]) * back + loose1)
+    x = _sweep(1 + 1e-6, c, b, a, onward[dealt - 1], loose[dealt], reach0, reach1)
+    rates = np.sqrt(x.transpose(0, 2, 1).reshape(2, -1)[:, :count])
     return Timing(path, grid, rates, np.append(0, np.cumsum(2 / rates.sum(axis=0))))
 
 
@@ -193,36 +202,28 @@ def _x1_at_greatest_x0(ellipses: _Ellipses) -> Floats:
 def _sweep(
     most: float, a: Floats, b: Floats, c: Floats, scale: Floats, loose: Floats, most_in: Floats, most_out: Floats
 ) -> Floats:
-    """(2, intervals): carry x along, with a out² + 2 b out in + c in² <= most, in <= scale * previous out + loose.
+    """(2, steps, chunks): carry x along, with a out² + 2 b out in + c in² <= most, in <= scale * last out + loose.
 
-    Each step needs the last, so the intervals are dealt into short chunks that step together. A chunk is run
-    again if its neighbour then hands it another value. Few are, as nothing is felt beyond a braking distance.
+    Each step needs the last, so the intervals are dealt into chunks that step together. A chunk is run again if its
+    neighbour then hands it another value, but only until that makes no difference: a braking distance at most.
     """
-    count = len(scale)
-    chunks = -(-count // _CHUNK)
-
-    def deal(values: Floats) -> Floats:
-        dealt, whole = np.zeros((_CHUNK, len(values), chunks)), count // _CHUNK
-        for row, each in enumerate(values):
-            dealt[:, row, :whole] = each[: whole * _CHUNK].reshape(whole, _CHUNK).T
-            dealt[: count % _CHUNK, row, -1] = each[whole * _CHUNK :]
-        return dealt
-
-    slope = b / a
-    tables = [
-        *map(deal, (slope, most / a, np.maximum(c / a - slope**2, 0), np.array([scale, loose, most_in, most_out])))
-    ]
-    x = np.empty((_CHUNK, 2, chunks))
-    handed, stale, rows = np.full(chunks, _FREE), np.arange(chunks), tables
-    while len(stale):
-        out, fresh = handed[stale], np.empty((_CHUNK, 2, len(stale)))
-        for (x_in, x_out), slopes, room, squeeze, (times, plus, cap_in, cap_out) in zip(fresh, *rows, strict=True):
-            np.minimum(out * times + plus, cap_in, out=x_in)
-            roots = np.sqrt(np.maximum(room - squeeze * (x_in * x_in), 0)) - slopes * x_in
-            out = np.minimum(np.maximum(roots.min(axis=0), 0), cap_out, out=x_out)
-        x[..., stale] = fresh
-        times, plus, cap_in, _ = tables[3][0]
-        handed[1:] = x[-1, 1, :-1]
-        stale = np.flatnonzero(np.abs(np.minimum(handed * times + plus, cap_in) - x[0, 0]) > 1e-12 * x[0, 0])
-        rows = [table.take(stale, axis=-1) for table in tables]
-    return x.transpose(1, 2, 0).reshape(2, -1)[:, :count]
+    x = np.full((2, *scale.shape), -1.0)
+    handed = np.full(scale.shape[1], _FREE)
+    live: Ints | slice = slice(None)
+    while True:
+        out = handed[live]
+        for step in range(len(scale)):
+            x_in = np.minimum(out * scale[step][live] + loose[step][live], most_in[step][live])
+            if isinstance(live, np.ndarray):
+                changed = np.abs(x_in - x[0, step][live]) > 1e-12 * x_in
+                if not step and not changed.any():
+                    return x
+                live, x_in = live[changed], x_in[changed]
+                if not len(live):
+                    break
+            a_now, b_now, c_now = (each[:, step, live] for each in (a, b, c))
+            lean = b_now * x_in
+            roots = np.sqrt(np.maximum(lean * lean + a_now * (most - c_now * (x_in * x_in)), 0))
+            out = np.minimum(np.maximum(((roots - lean) / a_now).min(axis=0), 0), most_out[step][live])
+            x[0, step][live], x[1, step][live] = x_in, out
+        handed[1:], live = x[1, -1, :-1], np.arange(len(handed))
