@@ -17,7 +17,8 @@ from penbot.sim.machine import SimulatedMachine
 from penbot.sim.rig import Rig
 
 _TICK_S = 0.002
-_UNPLUGGED_S = 0.5
+_UNPLUGGED_S = 0.1  # Less than a command takes to start, so that a script can resume at once.
+_RESTART_S = 0.2
 _BOOT_S = 1.5  # Passes before the link appears, since a board that is starting up is deaf.
 _RUN_OUT_S = 120.0  # A sender is done when its last line is taken, and the board draws on from its queue.
 
@@ -62,12 +63,23 @@ def serve(
 def _relay(machine: SimulatedMachine, terminal: int, started_s: float, serving: Callable[[], bool]) -> None:
     while serving() and machine.plugged:
         readable = select.select([terminal], [], [], _TICK_S)[0]
-        now_s = time.monotonic() - started_s
+        now_s, board = time.monotonic() - started_s, machine.board
         while (reply := machine.run(now_s)) and machine.plugged:
+            if machine.board is not board:
+                board, readable = machine.board, []
+                _sit_out_restart(terminal)
             with suppress(BlockingIOError):  # Nobody is listening.
                 os.write(terminal, reply)
         if readable and machine.plugged:
             machine.write(os.read(terminal, 4096))
+
+
+def _sit_out_restart(terminal: int) -> None:
+    """No chip starts at once, so the lines that were on their way to the old board are lost, not run by the new."""
+    time.sleep(_RESTART_S)
+    with suppress(BlockingIOError):
+        while os.read(terminal, 4096):
+            pass
 
 
 @contextmanager

@@ -173,3 +173,16 @@ def test_an_emulator_hears_the_first_bytes_that_it_is_sent(tmp_path, name, quest
     with served(load_profile(name), "ideal", link), open_port(str(link), 115_200) as port:
         port.write(question)
         assert any(b"firmware" in (heard := heard + port.read()).lower() for _ in range(200))
+
+
+@posix_only
+def test_a_line_on_its_way_to_a_board_that_restarts_is_lost(tmp_path, monkeypatch):
+    (tmp_path / "rig.toml").write_text("format = 1\n[reset]\nafter_ink_mm = 1")
+    link, heard, power_cycle = tmp_path / "plotter", b"", SimulatedMachine.power_cycle
+    monkeypatch.setattr(SimulatedMachine, "power_cycle", lambda self: (port.write(b"G0Y9\n"), power_cycle(self)))
+    with served(load_profile("grbl"), tmp_path / "rig.toml", link) as papers, open_port(str(link), 115_200) as port:
+        port.write(b"G1X50F600\n")
+        assert any(b"Grbl" in (heard := heard + port.read()).partition(b"ok")[2] for _ in range(200))
+        port.write(b"G4P0\n")
+        assert any(b"k" in port.read() for _ in range(200))
+    assert not papers[0].points_mm.imag.any()
