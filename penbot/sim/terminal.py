@@ -61,13 +61,17 @@ def serve(
 
 
 def _relay(machine: SimulatedMachine, terminal: int, started_s: float, serving: Callable[[], bool]) -> None:
+    board = machine.board
     while serving() and machine.plugged:
         readable = select.select([terminal], [], [], _TICK_S)[0]
-        now_s, board = time.monotonic() - started_s, machine.board
-        while (reply := machine.run(now_s)) and machine.plugged:
+        now_s = time.monotonic() - started_s
+        while True:
+            reply = machine.run(now_s)
             if machine.board is not board:
                 board, readable = machine.board, []
                 _sit_out_restart(terminal)
+            if not (reply and machine.plugged):
+                break
             with suppress(BlockingIOError):  # Nobody is listening.
                 os.write(terminal, reply)
         if readable and machine.plugged:
