@@ -1,3 +1,6 @@
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +12,17 @@ from penbot.cli.messages import Results
 from penbot.cli.running import run_job
 from penbot.cli.text_input import given_text
 from penbot.files import write_all
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Modules and a job hold next to no garbage. Searching them for it, now and at exit, took a tenth of the time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def write(
@@ -41,26 +55,27 @@ def write(
     as_json: options.Json = False,
 ) -> None:
     """Write text by hand: to files, on a machine, or both."""
-    from penbot.job.outputs import contents_of, vet_outputs
-
     outputs, captures = outputs or [], captures or []
     for name, used in ("--check", check), ("--capture", captures), ("--rig", rig), ("--frame", frame):
         if used and port is None:
             raise penbot.BadInput(f"{name} needs a machine to write on: add --port sim.")
-    job = penbot.write(
-        given_text(text, file),
-        hand=hand,
-        variety=variety,
-        joining=joining,
-        seed=seed,
-        page=page,
-        machine=machine,
-        pen_width_mm=options.length_mm(pen_width),
-        quality=quality,
-        **position,
-    )
-    vet_outputs(outputs, captures, len(job.pages), [Path(name) for name in (file, hand) if name])
-    files, results = contents_of(job, outputs), Results(as_json)
+    with _uncollected():
+        from penbot.job.outputs import contents_of, vet_outputs
+
+        job = penbot.write(
+            given_text(text, file),
+            hand=hand,
+            variety=variety,
+            joining=joining,
+            seed=seed,
+            page=page,
+            machine=machine,
+            pen_width_mm=options.length_mm(pen_width),
+            quality=quality,
+            **position,
+        )
+        vet_outputs(outputs, captures, len(job.pages), [Path(name) for name in (file, hand) if name])
+        files, results = contents_of(job, outputs), Results(as_json)
 
     def keep() -> None:
         write_all(files)
