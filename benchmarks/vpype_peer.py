@@ -1,5 +1,6 @@
 """vpype at its best, writing for the bench machine. It needs vpype-gcode beside it."""
 
+import re
 import subprocess
 import tempfile
 from pathlib import Path
@@ -9,7 +10,8 @@ SIZES = {"scripts": 26, "futural": 19}
 
 
 def vpype_command(vpype: Path, config: Path, text: str, font: str, output: Path, *, two_opt: bool = True) -> list[str]:
-    lettering = ["text", "-f", font, "-s", str(SIZES[font]), "-w", "118mm", "-p", "15mm", "15mm", text.rstrip("\n")]
+    escaped = re.sub(r"[%{}]", r"\g<0>\g<0>", text.rstrip("\n"))  # It takes single ones for expressions.
+    lettering = ["text", "-f", font, "-s", str(SIZES[font]), "-w", "118mm", "-p", "15mm", "15mm", escaped]
     tidying = ["linemerge", "-t", "0.1mm", "linesort", *["--two-opt"] * two_opt, "linesimplify", "-t", "0.01mm"]
     return [str(vpype), "-c", str(config), "pagesize", "a5", *lettering, *tidying, "gwrite", "-p", "bench", str(output)]
 
