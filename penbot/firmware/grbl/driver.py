@@ -72,8 +72,11 @@ class GrblDriver(Connection):
             self._since = advance.sent
             self._follow((yield from link.status()))
             advance.executed, self._advance, self._program_state_kept = advance.sent, None, True
-            if advance.sent == len(program.lines) and not rehearsal.ends_lifted:
-                yield from link.stream([MODES, *WORDS.lift(self._profile.pen), FINISH])
+            pen = self._profile.pen
+            hops = isinstance(pen, ZPen) and pen.clear_mm  # A pause may come in a low hop.
+            if not rehearsal.ends_lifted if advance.sent == len(program.lines) else hops:
+                self._program_state_kept = False
+                yield from link.stream([MODES, *WORDS.lift(pen), FINISH])
         except MachineFault as fault:
             self._faulted = True
             self._lost |= isinstance(fault, PositionLost)

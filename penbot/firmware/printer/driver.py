@@ -92,6 +92,8 @@ class PrinterDriver(ABC):
         yield from link.command([FINISH], self._patience_s(advance.accepted))
         yield from self._need_position("before the job's end")
         advance.executed = advance.accepted
+        if isinstance(pen := self._profile.pen, ZPen) and pen.clear_mm and advance.sent < len(program.lines):
+            yield from self.lift(None)  # A pause may come in a low hop.
 
     def stop(self) -> Dialogue[None]:
         link, patience_s = self._link, self._patience_s(self._advance.accepted)
