@@ -24,5 +24,5 @@ def bench_page(text: str, hand: str, seed: int) -> PageSetup:
             characters += (1 + np.diff(lettering.word))[on_one_line].sum()
             heights_mm.append(lettering.x_height_mm)
         size_mm *= max(ADVANCE_MM * characters / width_mm, LEAST_X_HEIGHT_MM / np.concatenate(heights_mm).mean())
-    setup = PageSetup(_PAPER, _MARGIN_MM, float(np.ceil(1000 * size_mm) / 1000))
+    setup = PageSetup(_PAPER, _MARGIN_MM, max(float(np.ceil(1000 * size_mm) / 1000), LEAST_X_HEIGHT_MM))
     return setup if len(lay_out(text, writer, setup)) == 1 else replace(setup, paper=_LONG_PAPER)

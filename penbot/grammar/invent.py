@@ -47,4 +47,6 @@ def invent(base: Hand, seed: int) -> Hand:
         f"{symbol} {form}": math.exp(between(f"form {form}", -1.2, 1.2) + between(f"{symbol} {form}", -1.2, 1.2))
         for symbol, form in forms
     }
+    # The base hand saves lifts by crossing its t on the way. About half of all writers go back to cross it.
+    preferences["t crossed"] = math.exp(between("t crossed", 0, 5.5))
     return Hand("A writer invented from the seed", base.rules, asdict(style), preferences)

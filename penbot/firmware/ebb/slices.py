@@ -27,7 +27,7 @@ from penbot.motion.timing.corners import plane_path
 from penbot.motion.timing.fairing import fair
 from penbot.motion.timing.retime import Timing, retime
 
-_FINENESS = 0.5  # Of the timing of a faired path. Twice as fine gains 0.4 %.
+_FINENESS = 1.0  # Of the timing of a faired path. Half as fine loses 0.4 %.
 _BATCH_MM, _SEGMENT_MM = 5000, 0.5  # Timing needs much memory, so strokes go in batches. A segment counts as ink.
 _PAST_STEPS = 0.01  # A travel aims this far beyond its last step, so that no rounding can lose it.
 
