@@ -125,10 +125,8 @@ def _drawing_lines(arcs: Arcs, to_centre_mm: Points, z_mm: Floats | None, words:
     values = np.column_stack([*ends, to_centre_mm.real, to_centre_mm.imag])
     used = (arcs.sweep != 0)[:, None] | (np.arange(len(ends) + 2) < len(ends))
     form = np.sign(arcs.sweep).astype(np.int64) + 1
-    if words.modal:
-        repeats = (form == 1) & (np.append(0, form[:-1]) == 1) & ~np.isin(np.arange(len(form)), arcs.stroke_starts)
-        form[repeats] = 3
-    template = "".join(np.array([*forms, words.line(*to_end) + "\n"], dtype=object)[form])
+    # Every line names its G1. A board that has just restarted then refuses it, where it would run a bare X as a rapid.
+    template = "".join(np.array(forms, dtype=object)[form])
     return (template % tuple(values[used].tolist())).splitlines()
 
 

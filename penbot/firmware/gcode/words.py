@@ -28,7 +28,6 @@ class Words:
     after_z_lift: tuple[str, ...] = ()
     dwell_step_s: float = 0.001  # The firmware rounds a dwell up to a multiple of this.
     hovers: bool = False  # A servo takes a new level at once, however soon after the last.
-    modal: bool = False  # Within a stroke, `G1` is not repeated.
 
     def line(self, *words: str) -> str:
         return self.separator.join(word for word in words if word)

@@ -25,8 +25,7 @@ def encode(plan: Plan, profile: Profile) -> Program:
     dialect, firmware = dialect_of(profile), profile.firmware_as(Grbl)
     scale = math.sqrt(2) if dialect.feed_along_motors and profile.geometry.kind == "corexy" else 1
     step_lines = fit_step_lines(plan.ink, profile, firmware.junction_deviation_mm) if firmware.fit == "steps" else None
-    modal = step_lines is not None and firmware.variant != "drawcore"  # DrawCore is not known to remember `G1`.
-    words = replace(WORDS, arcs=dialect.arcs, modal=modal)
+    words = replace(WORDS, arcs=dialect.arcs)
     feed_mm_min = round(profile.feed_mm_min * scale, 3)
     program = encoder.encode(plan, profile, words, predict_duration_s, feed_mm_min, step_lines)
     if profile.pen.kind != "z" or firmware.variant != "1.1":
