@@ -136,7 +136,7 @@ def _holds(kind, ink, at, start, end, taught, on_curve):
         if kind == Kind.APART:
             low, high = np.maximum(low, at - SLIDE / 3), np.minimum(high, at + SLIDE / 3)
         # An end or a corner is one point. Where a curve grazes a line, any point of that curve will do.
-        points = between(at[0] - GRAZE * on_curve, at[0] + GRAZE * on_curve, 5)
+        points = between(at[0] - GRAZE * on_curve, at[0] + GRAZE * on_curve, 17)
         gap = distance(points, between(low[1], high[1], 121)[:, None]).min(axis=1)
         return gap > 0.3 * taught if kind == Kind.APART else gap < TOUCHES
     first, second = between(start, end)
