@@ -25,7 +25,11 @@ def upheld_differences(
 ) -> set[int]:
     """Of the pairs that differ, those where the ink is at fault."""
     differences = np.flatnonzero(differs).tolist()
-    disputes = [run for run in _runs(differences, 2) if len(run) <= _MOST_DIFFERENCES]
+    # A slip beside a long gap is settled by itself.
+    runs = [
+        part for run in _runs(differences, 2) for part in (_runs(run, 1) if len(run) > _MOST_DIFFERENCES else [run])
+    ]
+    disputes = [run for run in runs if len(run) <= _MOST_DIFFERENCES]
     upheld = set(differences)
     if disputes:
         phrases = [phrase for dispute in disputes for phrase in _phrases(dispute, pairs, meant, read)]
