@@ -26,14 +26,10 @@ _CHORD_PX = 3.0
 _BATCH_PIXELS = 100_000  # Small enough to stay in the processor's cache.
 
 
-def render(drawing: Drawing, pen_width_mm: float = 0.35, px_per_mm: float = 10) -> Image.Image:
-    """The sheet as an RGB picture."""
-    return _draw(drawing, pen_width_mm, px_per_mm).convert("RGB")
-
-
 def drawing_png(drawing: Drawing, pen_width_mm: float = 0.35, px_per_mm: float = 10) -> bytes:
     """The sheet as a PNG file that prints at true size."""
-    return _png(_draw(drawing, pen_width_mm, px_per_mm))
+    samples = drawing.sample(tolerance_mm=0.15 / px_per_mm)
+    return _png(_paint(samples.trace, samples.pressure, drawing.sheet, pen_width_mm, px_per_mm))
 
 
 def trace_png(trace: Trace, sheet: Sheet, pen_width_mm: float = 0.35, px_per_mm: float = 10) -> bytes:
@@ -46,11 +42,6 @@ def _png(image: Image.Image) -> bytes:
     file = io.BytesIO()
     image.save(file, "PNG", dpi=image.info["dpi"], compress_level=3)
     return file.getvalue()
-
-
-def _draw(drawing: Drawing, pen_width_mm: float, px_per_mm: float) -> Image.Image:
-    samples = drawing.sample(tolerance_mm=0.15 / px_per_mm)
-    return _paint(samples.trace, samples.pressure, drawing.sheet, pen_width_mm, px_per_mm)
 
 
 def _paint(trace: Trace, pressure: Floats, sheet: Sheet, pen_width_mm: float, px_per_mm: float) -> Image.Image:

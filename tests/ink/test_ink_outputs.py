@@ -15,6 +15,7 @@ from penbot.ink.ink_files import format_ink, read_ink
 from penbot.ink.labelled import LabelledInk, words_of
 from penbot.ink.svg_output import drawing_svg
 from penbot.ink.trace import Trace
+from tests.ink.pictures import render
 
 SHEET = Sheet(60, 40)
 BAR = np.linspace(10 + 10j, 50 + 10j, 4)
@@ -46,7 +47,7 @@ def ink_width_mm(image, x_mm):
 
 @pytest.mark.parametrize("pen_width_mm", [0.35, 1.0])
 def test_line_is_where_it_was_drawn_and_one_pen_wide(pen_width_mm):
-    image = raster.render(drawing_of(BAR), pen_width_mm)
+    image = render(drawing_of(BAR), pen_width_mm)
     assert image.size == (600, 400)
     assert ink_width_mm(image, 30) == pytest.approx(pen_width_mm, abs=0.02)
     rows, columns = np.indices((400, 600)) + 0.5
@@ -55,32 +56,32 @@ def test_line_is_where_it_was_drawn_and_one_pen_wide(pen_width_mm):
 
 
 def test_stroke_tapers_and_pales_as_pressure_falls():
-    image = raster.render(drawing_of(BAR, pressure=(1, 0.15)), 1.0)
+    image = render(drawing_of(BAR, pressure=(1, 0.15)), 1.0)
     assert ink_width_mm(image, 49) < 0.5 * ink_width_mm(image, 11)
     assert darkness(image)[100, 490] < 0.85 * darkness(image)[100, 110]
 
 
 def test_slanted_line_has_no_beads_or_gaps():
     line = np.linspace(5 + 5j, 55 + 22j, 4)
-    ink_per_column = darkness(raster.render(drawing_of(line))).sum(axis=0)[60:540]
+    ink_per_column = darkness(render(drawing_of(line))).sum(axis=0)[60:540]
     assert ink_per_column.std() < 0.03 * ink_per_column.mean()
 
 
 def test_dot_shows_and_no_line_joins_strokes():
-    ink = darkness(raster.render(drawing_of(BAR, DOT)))
+    ink = darkness(render(drawing_of(BAR, DOT)))
     assert ink[300, 400] > 150
     assert not ink[110:290].any()
 
 
 def test_ink_off_the_sheet_does_not_wrap_round():
-    ink = darkness(raster.render(drawing_of(np.linspace(-20 + 10j, 5 + 10j, 4), BAR - 30j)))
+    ink = darkness(render(drawing_of(np.linspace(-20 + 10j, 5 + 10j, 4), BAR - 30j)))
     assert ink[100, :50].all()
     assert not ink[:, 60:].any()
 
 
 def test_rules_are_faint_in_a_picture_and_absent_from_svg():
     drawing = drawing_of(BAR, sheet=Sheet(60, 40, (20.0,)))
-    ink = darkness(raster.render(drawing))
+    ink = darkness(render(drawing))
     assert 10 < ink[200].min() < 0.25 * ink.max()
     assert drawing_svg(drawing) == drawing_svg(drawing_of(BAR))
 
@@ -94,7 +95,7 @@ def test_huge_sheet_is_drawn_coarser_and_still_prints_at_true_size(monkeypatch):
 
 
 def test_blank_sheet_has_a_picture_an_svg_and_no_words():
-    assert not darkness(raster.render(drawing_of())).any()
+    assert not darkness(render(drawing_of())).any()
     assert len(ElementTree.fromstring(drawing_svg(drawing_of()))) == 0
     assert words_of(drawing_of(), 1) == []
 

@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 
 from penbot.errors import BadInput
 from penbot.grammar.writer import find_writer, hand_names
-from penbot.ink.raster import render
 from penbot.page.layout import lay_out_for_pen
 from penbot.page.setup import PageSetup
 from penbot.page.text import MOST_CHARACTERS
 from penbot.page.units import parse_lengths_mm
+from tests.ink.pictures import render
 
 HANDS = [*hand_names(), "random"]
 PROSE = "Just a jolly good day for flying the big kite high over quiet fields, so bring Ågot along. "
