@@ -209,7 +209,7 @@ Rig = Annotated[
 ]
 Captures = Annotated[
     list[Path] | None,
-    Option("--capture", metavar="FILE", help="Keep the simulated paper: .jsonl, .inkml, .png, or a photo as .jpg."),
+    Option("--capture", metavar="FILE", help="Keep what was seen: .jsonl, .inkml, .png, or on sim a .jpg photo."),
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object on stdout, and all else on stderr.")]
 Frame = Annotated[bool, Option("--frame", help="First trace the outline of the ink with the pen up, and ask.")]

@@ -35,7 +35,7 @@ def resume(
     with open_terminal() as terminal:
         number, header = choose_unfinished(port, number, terminal.operator)
         job = job_of(number)
-        refuse_blind_capture(port or header.port, captures, check, encoders=job.arm is not None)
+        refuse_blind_capture(port or header.port, captures, check)
         vet_outputs([], captures, header.pages, check.watched, check.reports)
         port = port and find_port(port, job.profile, terminal)
         operator = operator_for(port or header.port, terminal, check)

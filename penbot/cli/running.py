@@ -29,7 +29,7 @@ def run_job(
     started: Callable[[], None],
 ) -> "penbot.Run":
     """`started` is called once the board has accepted the job."""
-    refuse_blind_capture(port, captures, check, encoders=job.arm is not None)
+    refuse_blind_capture(port, captures, check)
     with open_terminal() as terminal:
         port, terminal.started = find_port(port, job.profile, terminal), started
         operator = operator_for(port, terminal, check)
@@ -84,16 +84,14 @@ def operator_for(port: str, terminal: Terminal, check: Checking) -> Terminal | N
     return None if port == SIM_PORT and not (check.live and check.live.on_fault == "pause") else terminal.operator
 
 
-def refuse_blind_capture(port: str, captures: Sequence[Path], check: Checking, *, encoders: bool = False) -> None:
+def refuse_blind_capture(port: str, captures: Sequence[Path], check: Checking) -> None:
     from penbot.job.model import SIM_PORT
     from penbot.job.outputs import PHOTO_SUFFIXES
 
     if captures and check.watched:
         raise penbot.BadInput(f"{check.watched[0]} is the capture already. Drop --capture.")
-    if captures and port != SIM_PORT and not encoders:
-        raise penbot.BadInput(f"Nothing on {port} sees the ink, so there is none to keep: drop --capture, or use sim.")
     if port != SIM_PORT and any(path.suffix.lower() in PHOTO_SUFFIXES for path in captures):
-        raise penbot.BadInput(f"No camera looks at the paper on {port}: capture the encoders as .jsonl, or use sim.")
+        raise penbot.BadInput(f"No camera looks at the paper on {port}: capture its reports as .jsonl, or use sim.")
 
 
 def report_run(run: "penbot.Run", port: str, captures: Sequence[Path], check: Checking, results: Results) -> None:

@@ -29,6 +29,8 @@ class Advance:
     accepted: int = 0
     executed: int = 0
     pause_asked: bool = False  # Set by the driver when the machine's own button is pressed.
+    # If it is a list, the driver adds each place that the board reports while the pen is surely on a stroke.
+    reported_mm: list[complex] | None = None
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ import numpy as np
 from penbot.check.against_job import TOLERANCE_MM, check_drawing
 from penbot.check.against_text import check_sheets
 from penbot.check.causes import Mechanism
+from penbot.check.outline import SPACING_MM
 from penbot.check.report import Fault, Report
 from penbot.errors import BadInput
 from penbot.grammar.writer import find_writer, hand_names
@@ -62,7 +63,9 @@ def check_job(capture: Capture, job: Job, *, hand: str | Path | None = None) -> 
             with _naming(photo := capture.photos[number]):
                 reports.append(check_photo(photo.pixels, page, *terms, mechanism))
         else:
-            reports.append(check_drawing(capture.traces[number], page, *terms, mechanism=mechanism))
+            trace = capture.traces[number]
+            allowed_mm = tolerance_mm(job, reports=trace.sees == "steps")
+            reports.append(check_drawing(trace, page, writer, allowed_mm, job.pen_width_mm, mechanism=mechanism))
     characters: list[str] = []
     faults: list[Fault] = []
     unverified: list[int] = []
@@ -118,8 +121,13 @@ def mechanism_of(job: Job) -> Mechanism | None:
     return _Plotter(job.plotter, job.motion.placement) if job.motion and not job.arm else None
 
 
-def tolerance_mm(job: Job) -> float:
-    """An arm is allowed its own play, unless that spoils letters of the job's size."""
+def tolerance_mm(job: Job, *, reports: bool = False) -> float:
+    """An arm is allowed its own play, unless that spoils letters of the job's size.
+
+    A board's `reports` are allowed its steps and the fit of its lines, however coarse, and a spacing of the outline.
+    """
+    if reports and job.arm is None and job.motion:
+        return max(TOLERANCE_MM, job.plotter.ink_tolerance_mm() + SPACING_MM)
     if job.arm is None or job.motion is None:
         return TOLERANCE_MM
     from penbot.sim.arm.play import wobble_mm

@@ -66,7 +66,8 @@ class Inspection:
         self._lookout: Lookout | None = None
         self._lost = witness.foreign  # Where its ink lies on the page is not yet known.
         if policy.pause:
-            rough_mm = tolerance_mm(job) * (_TABLET_ROUGHNESS if witness.foreign else 1)
+            reports = policy.real_time and not witness.foreign
+            rough_mm = tolerance_mm(job, reports=reports) * (_TABLET_ROUGHNESS if witness.foreign else 1)
             self._screen = Screen(drawing, stroke, rough_mm, _DEAD_PEN_MM * policy.repair)
             self._lookout = Lookout(self._screen, witness, station.clock, real_time=policy.real_time)
             if self._lost:

@@ -72,5 +72,4 @@ class Lookout:
             sys.setswitchinterval(self._switch_s)
 
     def _judge(self, due: int) -> bool:
-        news = self._witness.news()
-        return news is not None and self._screen.finds_fault(news, due, self._begun)
+        return self._screen.finds_fault(self._witness.news(), due, self._begun)

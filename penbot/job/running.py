@@ -39,9 +39,7 @@ PageProgress = Callable[[int, int, int], None]  # The page, from 1; its lines th
 @dataclass(frozen=True, eq=False)
 class Run:
     job: Job  # For another program's file, one blank page with that program.
-    capture: (
-        Capture  # On a real port it does not see the ink: an arm's holds what the encoders saw, a plotter's nothing.
-    )
+    capture: Capture  # On a real port it does not see the ink, but an arm's encoders or a plotter's status reports.
     duration_s: float  # As the machine took it, without waits for a person.
     written: bool = True  # False if the pen only moved in the air.
     findings: "Findings | None" = None  # If a check was asked for: of the sheets as they now are.
@@ -260,9 +258,7 @@ class Runner:
 
     def _paper(self, station: Station, journal: Journal | NoJournal, mark: Mark, fresh: bool) -> Trace:
         """What has been seen of the present sheet."""
-        if (seen := station.seen()) is None:
-            return UNSEEN
-        trace = self.job.require_motion().placement.trace_to_page(seen)
+        trace = self.job.require_motion().placement.trace_to_page(station.seen())
         assert trace.time_s is not None
         first = int(np.searchsorted(trace.time_s[trace.stroke_starts[:-1]], mark.sheet_ms / 1000))
         at = trace.stroke_starts[first]

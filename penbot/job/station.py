@@ -22,8 +22,11 @@ class Station(Protocol):
     def recheck(self) -> None:
         """After a wait for a person."""
 
-    def seen(self) -> Trace | None:
-        """In machine coordinates, with times: all that is on simulated paper, or what encoders saw of the last work."""
+    def seen(self) -> Trace:
+        """In machine coordinates, with times: all that is on simulated paper, or what was seen of the last work.
 
-    def seen_since(self, time_s: float) -> Trace | None:
+        That is what an arm's encoders read, or the places on its page that a plotter's board reported.
+        """
+
+    def seen_since(self, time_s: float) -> Trace:
         """The part of that from a time on the machine's clock on."""

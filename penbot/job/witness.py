@@ -1,4 +1,4 @@
-"""What sees a sheet while it is written: a tablet, or the machine's own simulated paper or encoders."""
+"""What sees a sheet while it is written: a tablet, or the machine's own simulated paper, encoders or reports."""
 
 import time
 from collections.abc import Callable
@@ -28,8 +28,8 @@ class Witness(Protocol):
 
     foreign: bool  # Its ink comes late, and in a frame of its own.
 
-    def news(self) -> Trace | None:
-        """What has been seen since the last call; None if it never sees anything. Another thread may ask."""
+    def news(self) -> Trace:
+        """What has been seen since the last call. Another thread may ask."""
 
     def whole(self) -> Trace:
         """The sheet so far. The machine is at rest."""
@@ -48,9 +48,8 @@ class OwnWitness:
     def whole(self) -> Trace:
         return self._whole()
 
-    def news(self) -> Trace | None:
-        if (seen := self._station.seen_since(self._since_s)) is None:
-            return None
+    def news(self) -> Trace:
+        seen = self._station.seen_since(self._since_s)
         assert seen.time_s is not None
         self._since_s = float(seen.time_s.max(initial=self._since_s))
         return self._placement.trace_to_page(seen)

@@ -165,7 +165,7 @@ SIM = ("--port", "sim", "-o", "a.png")
         ((*HELLO, "--check", "-o", "a.png"), 2, "--port sim"),
         ((*HELLO, "--port", "absent", "-o", "a.png"), 2, "named machine"),
         ((*HELLO, "--port", "absent", "--machine", "grbl", "-o", "a.png"), 3, "absent"),
-        ((*HELLO, "--port", "absent", "--machine", "grbl", "--capture", "c.jsonl"), 2, "sees the ink"),
+        ((*HELLO, "--port", "absent", "--machine", "grbl", "--capture", "c.jpg"), 2, "No camera"),
         ((*HELLO, "--port", "absent", "--machine", "grbl", "--rig", "ideal"), 2, "real port"),
         (("send", "hot.gcode", "--port", "sim", "--capture", "c.jsonl"), 2, "line 2.*heater"),
         (("send", "hot.gcode", "--port", "absent"), 2, "named machine"),

@@ -79,6 +79,8 @@ class Feed:
                     elif answer:
                         done = self._surely_run(advance)
                         self._check_place(answer - zero, done, advance.accepted)
+                        if advance.reported_mm is not None and self._on_ink(answer - zero, done, advance.accepted):
+                            advance.reported_mm.append(complex(to_board(answer - zero, self._profile)))
                         advance.executed = done if powered else advance.executed
             except Refused as refused:
                 line = self.program.describe_line(min(advance.accepted, len(self._lines) - 1))
@@ -129,6 +131,14 @@ class Feed:
     def _surely_run(self, advance: Advance) -> int:
         oldest = int(self._queued.searchsorted(advance.accepted)) - self._depth - 1
         return max(advance.executed, int(self._queued[oldest]) if oldest >= 0 else 0)
+
+    def _on_ink(self, steps: Ints, first: int, end: int) -> bool:
+        """Whether the pen is down on each of the lines from `first` to `end` that may pass there."""
+        course = self.course
+        starts, ends = course.steps[first:end], course.steps[first + 1 : end + 1]
+        beyond = np.maximum(np.minimum(starts, ends) - steps, steps - np.maximum(starts, ends)).max(axis=1)
+        down = course.pen_down[first:end][beyond <= course.bow_steps[first:end] + 1]
+        return bool(len(down) and down.all())
 
     def _check_place(self, steps: Ints, first: int, end: int) -> None:
         """The counters must lie along the lines from `first` to `end`."""

@@ -21,6 +21,8 @@ from penbot.machine.grbl import Grbl
 from penbot.machine.pens import ZPen
 from penbot.machine.profile import Profile
 
+_TOUCH_MM = 0.02  # A Z pen this near to the paper is on it.
+
 
 @dataclass(frozen=True)
 class _Rehearsal:
@@ -38,6 +40,7 @@ class GrblDriver(Connection):
         self._since = 0  # The pen can't be on any line before this.
         self._stirred = False  # Some report of this connection has shown motion, or a place other than zero.
         self._faulted = False  # What is queued may not be what was meant.
+        self._strayed = False  # A report was off the program's way, and the pen may be down.
 
     def admit(self, program: Program) -> Dialogue[None]:
         board = yield from self._survey()
@@ -110,6 +113,9 @@ class GrblDriver(Connection):
         if status and status.state != "Alarm" and not self._faulted:
             with suppress(MachineFault):
                 self._follow(status)
+        elif status and self._strayed and any(status.position) and self._passing(status) is None:
+            self._report(status)  # One report may be garbled. This second one shows that the pen has left its way.
+        self._strayed = False
         if not drained:
             yield from link.reset()
         board = yield from self._survey()
@@ -142,6 +148,14 @@ class GrblDriver(Connection):
         moves = self._passing(status)
         return bool(moves is not None and self._rehearsal and self._rehearsal.course.inked[moves[moves >= 0]].any())
 
+    def _report(self, status: Status) -> None:
+        """A Z pen may still be on its way down, which its own height tells."""
+        (x_mm, y_mm, z_mm), pen = self._work_mm(status), self._profile.pen
+        if isinstance(pen, ZPen) and (1 - self._profile.pen_depth(z_mm)) * abs(pen.up_mm - pen.down_mm) > _TOUCH_MM:
+            return
+        if self._advance and self._advance.reported_mm is not None:
+            self._advance.reported_mm.append(complex(x_mm, y_mm))
+
     def _follow(self, status: Status) -> None:
         """Hold a reported position against the program."""
         advance, rehearsal = self._advance, self._rehearsal
@@ -153,6 +167,8 @@ class GrblDriver(Connection):
             if not any(status.position):
                 raise PositionLost("The board restarted, and has lost its position. Check its power.")
             x_mm, y_mm, _ = self._work_mm(status)
+            lowered = self._dialect.tells_power and self._profile.pen_depth(status.power or 0.0) > 0.5
+            self._strayed = self._profile.pen.kind == "z" or (status.power is not None and bool(lowered))
             raise MachineFault(
                 f"The board reports X{x_mm:g} Y{y_mm:g}, which is off the drawing: a line was probably garbled. "
                 "Check the cable for noise."
@@ -165,6 +181,9 @@ class GrblDriver(Connection):
                     f"The board reports S{status.power:g} where the pen should be {'up' if down else 'down'}: "
                     "a line was probably garbled. Check the cable for noise."
                 )
+        inked = rehearsal.course.inked[moves[moves >= 0]]
+        if inked.any() and (inked.all() or status.state == "Idle"):  # It is idle while a pen rises or falls.
+            self._report(status)
         self._since = advance.executed  # One report behind, since FluidNC's may be overtaken by an `ok`.
         if moves[0] >= 0:
             advance.executed = max(advance.executed, min(int(rehearsal.course.line[moves[0]]), advance.accepted))

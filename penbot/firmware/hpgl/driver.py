@@ -65,7 +65,7 @@ class HpglDriver:
             places.append(reader.place)
         yield from self._link.exchange()  # It may have been long since the link was last told the time.
         self._holds_pen = True
-        yield from Stream(self._link, program, places, advance, self._buffer_bytes).run()
+        yield from Stream(self._link, program, places, advance, self._buffer_bytes, self._to_mm).run()
         self._holds_pen = advance.executed < len(program.lines)
 
     def stop(self) -> Dialogue[None]:
@@ -73,7 +73,7 @@ class HpglDriver:
 
     def locate(self) -> Dialogue[Fix]:
         units, down = yield from self._finish("")
-        return Fix(complex(to_mm(np.array(units), self._profile)), down, "kept")
+        return Fix(self._to_mm(units), down, "kept")
 
     def lift(self, level_now: float | None) -> Dialogue[None]:
         yield from self._finish(LIFT)
@@ -94,6 +94,9 @@ class HpglDriver:
         units, _ = yield from self._finish("")
         if abs(units - to_units(np.array(board_mm), self._profile)) > NEAR_UNITS:
             raise BadInput("An HP-GL plotter takes its zero from the loaded sheet. Use --origin to move the writing.")
+
+    def _to_mm(self, units: complex) -> complex:
+        return complex(to_mm(np.array(units), self._profile))
 
     def _finish(self, instructions: str) -> Dialogue[tuple[complex, int]]:
         return self._link.finish(instructions.encode("ascii"), self._patience_s)

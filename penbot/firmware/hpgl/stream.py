@@ -7,13 +7,14 @@ don't collide. Only a plotter that has long been quiet is asked meanwhile, and t
 """
 
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from penbot.errors import MachineFault
 from penbot.firmware.dialogue import Advance, Dialogue, PositionLost
 from penbot.firmware.hpgl import link as wire
 from penbot.firmware.hpgl.encoder import CHECKPOINT, INITIALISE, LIFT
-from penbot.firmware.program import Program
+from penbot.firmware.program import NO_STROKE, Program
 
 NEAR_UNITS = 2  # OA reads a servo's position, not the one that was asked for.
 _AHEAD_S = 0.25  # Bytes that wait in the host's port can't be recalled, and would delay a stop.
@@ -29,9 +30,18 @@ class _Checkpoint:
 
 
 class Stream:
-    def __init__(self, link: wire.HpglLink, program: Program, places: list[complex], advance: Advance, room: int):
+    def __init__(
+        self,
+        link: wire.HpglLink,
+        program: Program,
+        places: list[complex],
+        advance: Advance,
+        room: int,
+        to_mm: Callable[[complex], complex],
+    ) -> None:
         """`places` is where each line leaves the pen; `room` is the size of the buffer, which is empty."""
         self._link, self._program, self._places, self._advance, self._size = link, program, places, advance, room
+        self._to_mm = to_mm
         self._due: deque[_Checkpoint] = deque()
         self._sent_bytes = self._taken_bytes = 0
         self._checked = advance.sent
@@ -114,6 +124,9 @@ class Stream:
             raise MachineFault(
                 f"The plotter had not drawn what it was sent {where}. Check the paper lever, and the cable for noise."
             )
+        program, last, reported_mm = self._program, due.lines - 1, self._advance.reported_mm
+        if reported_mm is not None and program.lines[last] == LIFT and program.stroke[last] != NO_STROKE:
+            reported_mm.append(self._to_mm(place))  # The pen has just risen from the end of its stroke.
         self._advance.executed = due.lines
         self._progress(due.sent_bytes)
 

@@ -64,10 +64,12 @@ class MarlinDriver(PrinterDriver):
                 "Check the port, the power and the baud rate (often 115200 or 250000), or restart the printer."
             ) from fault
         self._lifted_at = link.restarts
-        if not (yield from link.ask("M115", r"FIRMWARE_NAME:")):
+        if not (named := (yield from link.ask("M115", r"FIRMWARE_NAME:(?:Marlin \D{0,8}(\d\.\d))?"))):
             raise MachineFault(
                 "The board doesn't name its firmware as Marlin does. Check that it is the machine named."
             )
+        # An older M114 may wait for the planner to empty. Only a Z pen is lifted without such a wait.
+        self._answers_at_once = named[0] >= "2.1" or profile.pen.kind != "z"
         yield from link.command([FINISH, _HOLD_MOTORS], _BOOT_S)
         # With ADVANCED_OK, an idle board tells how many blocks its planner really holds.
         self._blocks = max([self._blocks, *map(int, (yield from link.ask(FINISH, r"ok N\d+ P(\d+) B")))])

@@ -10,6 +10,7 @@ import numpy as np
 from penbot.errors import MachineFault
 from penbot.firmware.dialogue import Advance, Dialogue, Fix, PositionLost
 from penbot.firmware.gcode.words import number
+from penbot.firmware.printer.asking import WHERE, Asking, stroke_ends
 from penbot.firmware.printer.dialect import FINISH, HOME, MODES, Dialect
 from penbot.firmware.printer.guard import Rehearsal, rehearse
 from penbot.firmware.printer.link import SILENCE_S, Batch, LineRefused, Link
@@ -33,6 +34,7 @@ class PrinterDriver(ABC):
         self._lifted_at = 0  # The same, when the pen's height was last known.
         self._advance = Advance(0)
         self._run_at = 0
+        self._answers_at_once = True  # Being asked for its position doesn't hold up the motion.
         self._patience_s: Callable[[int], float] = lambda _: SILENCE_S
         self._rehearsed: tuple[Program, Rehearsal] | None = None
 
@@ -82,8 +84,11 @@ class PrinterDriver(ABC):
         self._patience_s = self._patience(rehearsal)
         batch = Batch([*lines, *program.lines[opening:]], advance, self._patience_s)
         batch.on_accepted = self._follow(batch, rehearsal)
+        asking = None
+        if advance.reported_mm is not None and self._answers_at_once:
+            asking = Asking(batch, stroke_ends(rehearsal, self._profile), advance.reported_mm.append)
         try:
-            yield from link.stream(batch)
+            yield from asking.stream(link) if asking else link.stream(batch)
         except LineRefused as refused:
             raise MachineFault(
                 f"The printer refused {program.describe_line(refused.index)}, saying {refused.reason[:100]!a}. "
@@ -92,6 +97,8 @@ class PrinterDriver(ABC):
         yield from link.command([FINISH], self._patience_s(advance.accepted))
         yield from self._need_position("before the job's end")
         advance.executed = advance.accepted
+        if asking:
+            asking.release()
         if isinstance(pen := self._profile.pen, ZPen) and pen.clear_mm and advance.sent < len(program.lines):
             yield from self.lift(None)  # A pause may come in a low hop.
 
@@ -150,7 +157,7 @@ class PrinterDriver(ABC):
             raise PositionLost(f"The printer lost its position {when}. Resume the job, to find it again.")
 
     def _position(self) -> Dialogue[tuple[complex, float]]:
-        found = yield from self._link.ask("M114", rf"(?m)^X:{DECIMAL} ?Y:{DECIMAL}(?: ?Z:{DECIMAL})?")
+        found = yield from self._link.ask(WHERE, rf"(?m)^X:{DECIMAL} ?Y:{DECIMAL}(?: ?Z:{DECIMAL})?")
         if not found:
             raise MachineFault("The printer didn't report its position. Restart it and try again.")
         x_mm, y_mm, z_mm, *_ = *map(float, re.findall(DECIMAL, found[-1])), 0.0
