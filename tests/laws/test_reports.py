@@ -115,3 +115,18 @@ def test_a_printer_that_is_off_its_way_is_stopped_at_that_word():
     run = send(job, Cable(job.profile, garble))
     assert [fault.word for fault in run.findings.faults] == ["so"]
     assert run.stopped
+
+
+@pytest.mark.parametrize("name", ["grbl", "grbl-servo"])
+def test_grbl_keeps_the_place_where_its_pen_was_off_the_way(name):
+    job = job_for(name)
+    program = job.programs()[0]
+    lines = [program.lines[at].encode() for at in np.flatnonzero(program.stroke == 2) if "X" in program.lines[at]]
+    spoilt = [lines[-1] + b"\n"]  # The last move of a stroke.
+    cable = Cable(job.profile, lambda data: data.replace(spoilt[0], b"G1Y100\n") if spoilt else data)
+    with pytest.raises(penbot.MachineFault, match="off the drawing"):
+        send(job, cable)
+    spoilt.clear()
+    stopped_mm = job.motion.placement.to_page(job.profile.to_machine(np.array([cable.machine.pose.board_mm])))[0]
+    [fault] = penbot.resume(cable, yes=True, carriage="board", check=penbot.LiveCheck()).findings.faults
+    assert abs(complex(fault.x_mm, fault.y_mm) - stopped_mm) < 0.1
