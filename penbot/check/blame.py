@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from penbot.check.coverage import Coverage
+from penbot.check.coverage import Coverage, short_strokes
 from penbot.check.drift import Drift
 from penbot.check.nearest import NONE, nearest_within
 from penbot.check.outline import SPACING_MM, Outline, runs_of
@@ -15,6 +15,7 @@ from penbot.ink.drawing import NO_CHARACTER, Lettering
 from penbot.ink.trace import Trace
 
 _REACH_MM = 3.0  # Ink this near to where some is lacking is taken for that ink, displaced.
+_MARK_MM = 0.7
 
 
 def path_faults(
@@ -34,16 +35,23 @@ def path_faults(
     ]
     strays_mm = seen.points_mm[astray]
     blamed = count + len(owner) + run_index(seen.stroke_starts)[astray]
-    suspects = [(meant_mm[rows], part[rows], _REACH_MM) for rows in (lacking, part < count)]
+    every, short = np.ones(len(strays_mm), bool), short_strokes(seen)[run_index(seen.stroke_starts)[astray]]
+    # A short mark on a character is that character's, unless ink is lacking close by.
+    suspects = [
+        (meant_mm[lacking], part[lacking], _MARK_MM, short),
+        (meant_mm[part < count], part[part < count], _MARK_MM / 2, short),
+        (meant_mm[lacking], part[lacking], _REACH_MM, every),
+        (meant_mm[part < count], part[part < count], _REACH_MM, every),
+    ]
     if drift is not None:  # Ink that slid on to a sound word is still the fault of its own.
         places_mm, point = drift.moved(outline)
         slid = np.isin(part[point], part[lacking]) & (np.abs(places_mm - meant_mm[point]) > tolerance_mm)
-        suspects.insert(0, (places_mm[slid], part[point[slid]], SPACING_MM))
-        suspects.insert(2, (places_mm[slid], part[point[slid]], _REACH_MM))
-    unexplained = np.ones(len(strays_mm), bool)
-    for places_mm, parts, reach_mm in suspects:
-        near = nearest_within(places_mm, strays_mm[unexplained], reach_mm + tolerance_mm)
-        explained = np.flatnonzero(unexplained)[near != NONE]
+        suspects.insert(0, (places_mm[slid], part[point[slid]], SPACING_MM, every))
+        suspects.insert(-1, (places_mm[slid], part[point[slid]], _REACH_MM, every))
+    unexplained = every.copy()
+    for places_mm, parts, reach_mm, concerned in suspects:
+        near = nearest_within(places_mm, strays_mm[unexplained & concerned], reach_mm + tolerance_mm)
+        explained = np.flatnonzero(unexplained & concerned)[near != NONE]
         blamed[explained], unexplained[explained] = parts[near[near != NONE]], False
     cell = in_cells(strays_mm[unexplained], lettering)
     blamed[unexplained] = np.where(cell == NONE, blamed[unexplained], cell)

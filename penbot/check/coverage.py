@@ -4,17 +4,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from penbot.check.lifts import loose_tips
 from penbot.check.nearest import NONE, Cloud
 from penbot.check.outline import SPACING_MM, Outline, off_line, runs_of
-from penbot.check.sampling import Sampling
+from penbot.check.sampling import Sampling, ends_of
 from penbot.ink.arrays import Flags, Floats, Ints, Points, ranges, run_index, starts_of
 from penbot.ink.trace import Trace
-from penbot.read.preprocess import headings, opens_stroke
+from penbot.read.preprocess import distance_along, headings, opens_stroke
 
 LEAST_FAULT_MM = 0.5
 _SURE_MM = 0.36  # With more slack than this, the least fault could hide.
 _MACHINE_MM, _SIGMAS = 0.05, 4.5  # What a sound machine is off by, and the noise that no sample of a page exceeds.
-_LEAST_SKIP_MM = 0.3
+_LEAST_SKIP_MM = 0.45  # Shorter skips are left to the test of loose tips, which weighs the noise.
+_SHORT_MM = 0.9
+_INKED = 0.75  # The share of a run that needs other ink on it for the paper to be whole.
 _ALONG = 0.8  # The cosine within which ink runs the way of the drawing.
 
 
@@ -34,6 +37,7 @@ def cover(sampling: Sampling, outline: Outline, tolerance_mm: float) -> Coverage
     trace, spacing_mm = sampling.trace, sampling.spacing_mm
     noisy_mm = _MACHINE_MM + _SIGMAS * sampling.noise_mm
     too_noisy = noisy_mm > max(_SURE_MM, tolerance_mm)
+    machine_mm = tolerance_mm / 6  # A standard deviation, which grows with an arm's play.
     tolerance_mm = max(tolerance_mm, noisy_mm)
     seen, leg = _fill(trace)
     ink, heading = Cloud(seen.points_mm), _ways(seen)
@@ -64,10 +68,20 @@ def cover(sampling: Sampling, outline: Outline, tolerance_mm: float) -> Coverage
     if tolerance_mm <= _SURE_MM:
         firsts, counts, lengths_mm = _skips(seen, ink, heading, outline, tolerance_mm)
         # Two strokes may be one that was split between samples.
-        sure = lengths_mm > spacing_mm + max(2 * sampling.tip_noise_mm, SPACING_MM / 2)
+        sure = lengths_mm > spacing_mm + max(5 * sampling.tip_noise_mm, SPACING_MM / 2)
         lacking[ranges(firsts[sure], counts[sure])] = True
         unsure = ~sure & (lengths_mm >= LEAST_FAULT_MM)
         unseen[ranges(firsts[unsure], counts[unsure])] = True
+        loose = loose_tips(sampling, outline, tolerance_mm, machine_mm)
+        # A run may have its ink from another pass of the pen, or from a repair.
+        close_mm = 2 * (machine_mm + sampling.noise_mm)
+        inked = np.append(0, np.cumsum((found != NONE) & (gap_mm <= close_mm) & ~_tips(seen)[found]))
+        bare = inked[loose.first + loose.count] - inked[loose.first] < _INKED * loose.count
+        lacking[ranges(loose.first[bare], loose.count[bare])] = True
+        # A short stroke that the drawing has no use for is given less room than ink that may be the drawing's.
+        spare = np.intersect1d(loose.stroke, np.flatnonzero(short_strokes(seen)))
+        rows = ranges(seen.stroke_starts[spare], np.diff(seen.stroke_starts)[spare])
+        astray[rows] |= outline.gaps(seen.points_mm[rows], 1.0)[0] > 2 * (machine_mm + sampling.tip_noise_mm)
     sparse = spacing_mm > LEAST_FAULT_MM + SPACING_MM / 2 and unseen.any()
     doubt = (
         f"the capture's noise of {sampling.noise_mm:.2f} mm could hide a fault of {LEAST_FAULT_MM} mm"
@@ -75,6 +89,11 @@ def cover(sampling: Sampling, outline: Outline, tolerance_mm: float) -> Coverage
         else f"samples {spacing_mm:.1f} mm apart could hide a fault of {LEAST_FAULT_MM} mm"
     )
     return Coverage(seen, ink, tolerance_mm, lacking, unseen | sparse, astray, offset_mm, doubt * bool(unseen.any()))
+
+
+def short_strokes(seen: Trace) -> Flags:
+    """The strokes that are no more than a mark."""
+    return np.diff(distance_along(seen)[ends_of(seen)]).ravel() < _SHORT_MM
 
 
 def _fill(trace: Trace) -> tuple[Trace, Ints]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from penbot.check.nearest import spread
 from penbot.check.outline import Outline
-from penbot.ink.arrays import Flags, Floats, Points
+from penbot.ink.arrays import Flags, Floats, Ints, Points
 from penbot.ink.trace import Trace
 from penbot.read.preprocess import opens_stroke
 
@@ -23,6 +23,8 @@ class Sampling:
     noise_mm: float  # What is left: the standard deviation on each axis.
     spacing_mm: float  # How far the pen may go between samples; 0 if the trace has a point at every corner.
     tip_noise_mm: float  # At the ends of strokes, where smoothing helps little.
+    tips_mm: Points  # The first and last sample of each stroke, as recorded: smoothing would straighten a hook.
+    step_mm: float  # The usual way between samples at full pace; 0 where `spacing_mm` is.
 
     @property
     def noisy(self) -> bool:
@@ -36,8 +38,9 @@ def study(trace: Trace, outline: Outline) -> Sampling:
     if pauses.any():
         trace = _cut(trace, pauses & ~_lost_samples(trace, pauses, outline))
     inner = ~opens_stroke(trace)
+    tips_mm = trace.points_mm[ends_of(trace).ravel()]
     if np.count_nonzero(inner & ~pauses) < 8:
-        return Sampling(trace, 0.0, 0.0, 0.0)
+        return Sampling(trace, 0.0, 0.0, 0.0, tips_mm, 0.0)
     run = np.cumsum(~inner | pauses)
     noise_mm = raw_mm = min(_roughness_mm(trace.points_mm, run), _scatter_mm(trace.points_mm, run, outline))
     if noise_mm > _CLEAN_MM:
@@ -45,7 +48,9 @@ def study(trace: Trace, outline: Outline) -> Sampling:
         trace, noise_mm = replace(trace, points_mm=points_mm), noise_mm * kept
     usual_mm, long_mm = np.quantile(np.abs(np.diff(trace.points_mm, prepend=0))[inner], [0.5, 0.9])
     sampled = steady or long_mm < 1.3 * usual_mm + 2 * noise_mm or _cuts_curves(trace, inner, outline, noise_mm)
-    return Sampling(trace, noise_mm, float(long_mm) if sampled and usual_mm < _WIDEST_MM else 0.0, raw_mm)
+    if not sampled or usual_mm >= _WIDEST_MM:
+        return Sampling(trace, noise_mm, 0.0, raw_mm, tips_mm, 0.0)
+    return Sampling(trace, noise_mm, float(long_mm), raw_mm, tips_mm, float(max(usual_mm, long_mm - 2 * noise_mm)))
 
 
 def watched(trace: Trace) -> Trace:
@@ -54,6 +59,11 @@ def watched(trace: Trace) -> Trace:
     beside = np.stack([np.roll(heading, 1), np.roll(heading, -1)])
     straight = np.all((beside == 0) | ((beside * heading.conj()).real > _STRAIGHT_COSINE), axis=0)
     return _cut(trace, _pauses(trace)[0] & ~straight)
+
+
+def ends_of(trace: Trace) -> Ints:
+    """(strokes, 2) the first and last sample of each."""
+    return np.stack([trace.stroke_starts[:-1], trace.stroke_starts[1:] - 1], axis=1)
 
 
 def _cut(trace: Trace, opens: Flags) -> Trace:
