@@ -9,6 +9,7 @@ from penbot.check.drift import Drift
 from penbot.check.nearest import NONE, nearest_within
 from penbot.check.outline import SPACING_MM, Outline, runs_of
 from penbot.check.report import Fault, FaultKind, Stretch
+from penbot.check.sampling import ends_of
 from penbot.check.squares import in_cells
 from penbot.ink.arrays import Flags, Ints, Points, run_index
 from penbot.ink.drawing import NO_CHARACTER, Lettering
@@ -16,6 +17,7 @@ from penbot.ink.trace import Trace
 
 _REACH_MM = 3.0  # Ink this near to where some is lacking is taken for that ink, displaced.
 _MARK_MM = 0.7
+_HIDDEN_MM = 1.8  # The most of a gap's end that is looked for under other ink.
 
 
 def path_faults(
@@ -79,8 +81,18 @@ def path_faults(
 
 
 def stretches(outline: Outline, missing: Flags, coverage: Coverage) -> Iterator[Stretch]:
-    """A gap reaches a tolerance further than it shows, and runs on under a line that crosses it."""
+    """A gap reaches a tolerance further than it shows, and runs on under other ink to where the pen was lifted."""
     grown = missing.copy()
+    lifted = np.diff(outline.stroke, prepend=-1) != 0
+    lifted |= np.roll(lifted, -1)
+    tips = outline.cloud.nearest(coverage.seen.points_mm[ends_of(coverage.seen)], coverage.tolerance_mm)[1]
+    lifted[tips[tips != NONE]] = True
+    lifts = np.flatnonzero(lifted)
+    for first, end in zip(*runs_of(missing, outline.stroke), strict=True):
+        before = lifts[np.searchsorted(lifts, min(first + 1, end - 1), "right") - 1]
+        after = lifts[np.searchsorted(lifts, max(end - 2, first))]
+        grown[before:first] |= first - before < _HIDDEN_MM / SPACING_MM
+        grown[end:after] |= after - end < _HIDDEN_MM / SPACING_MM
     for _ in range(int(coverage.tolerance_mm / SPACING_MM) + 3):
         joined = np.diff(outline.stroke) == 0
         grown |= np.append(False, grown[:-1] & joined) | np.append(grown[1:] & joined, False)
