@@ -251,3 +251,28 @@ def test_no_ink_reads_as_nothing_and_too_much_is_refused(reader):
         read_text(Trace(np.arange(count) + 0j, np.arange(count + 1)), reader)
     with pytest.raises(BadInput, match="100,000"):
         read_text(Trace.from_strokes([*written("tiny")[0], np.array([0j, 1e9])]), reader)
+
+
+def set_wide(text):
+    """Each character in the middle of its own box, 4 x-heights wide, and each word on its own line."""
+    placed = []
+    for line, word in enumerate(text.split()):
+        strokes, character = written(word)
+        for stroke, one in zip(strokes, character, strict=True):
+            x = np.concatenate([strokes[at] for at in np.flatnonzero(character == one)]).real
+            placed.append(stroke + 4 * one - (x.min() + x.max()) / 2 + 5j * line)
+    return Trace.from_strokes(placed)
+
+
+@pytest.mark.parametrize("text", ["QHTDBGFNRMDHQB", "qhtdbgf nrmdhqb", "#&?%$@+=#&?%"])
+def test_a_row_of_single_characters_has_a_space_in_every_gap(reader, text):
+    reading = read_text(set_wide(text), reader)
+    assert [word.text for word in reading.words] == list(text.replace(" ", ""))
+    assert read_text(set_wide(text), reader, context=["geometry"]).text == text
+
+
+@pytest.mark.parametrize(
+    "text", ["handwriting", "HARGREAVES", "BDG6958HTQ86", "BDGH", "492957384627593846295738", "9048236 5823946 " * 4]
+)
+def test_words_numbers_and_codes_in_boxes_stay_whole(reader, text):
+    assert read_text(set_wide(text), reader).text == text.strip()

@@ -17,8 +17,8 @@ from penbot.read.words import patterns
 from penbot.read.words.dictionary import END, english
 
 _LISTED = 0.9
-_WEIGHT = 0.8
-_USUAL_COST = 3.8  # Of a character. It is given back, or readings with few characters would win.
+WEIGHT = 0.8
+USUAL_COST = 3.8  # Of a character. It is given back, or readings with few characters would win.
 _LONGEST_RUN = 30
 _ANYTHING = 4e-4  # No character is less likely than this.
 
@@ -167,15 +167,15 @@ class Language:
         return states
 
     def finish(self, states: Ints) -> Floats:
-        return _WEIGHT * np.array([_follow(self._states[state], " ")[1] for state in states.tolist()])
+        return WEIGHT * np.array([_follow(self._states[state], " ")[1] for state in states.tolist()])
 
     def _move(self, move: int) -> tuple[int, float]:
         number, label = divmod(move, len(self._symbols))
         state, total = self._states[number], 0.0
         for character in self._symbols[label]:
             state, cost = _follow(state, character)
-            total += cost - _USUAL_COST * (character != " ")
+            total += cost - USUAL_COST * (character != " ")
         if self._numbers.setdefault(state, len(self._states)) == len(self._states):
             self._states.append(state)
-        self._moves[move] = self._numbers[state], _WEIGHT * total
+        self._moves[move] = self._numbers[state], WEIGHT * total
         return self._moves[move]

@@ -13,8 +13,10 @@ from penbot.ink.arrays import Floats, Points
 from penbot.ink.trace import Trace
 from penbot.read.reader import Reader
 from penbot.read.words.groups import Groups, group, joining
+from penbot.read.words.language import Language
 from penbot.read.words.page import survey
 from penbot.read.words.results import Reading, Word, joined
+from penbot.read.words.rows import ROW_COST, ROW_LINE_COST, Row, may_be_row, row_space_costs
 from penbot.read.words.search import read_line
 from penbot.read.words.shapes import Shapes, classify
 from penbot.read.words.spacing import space_costs
@@ -45,9 +47,19 @@ def read_text(
     lines = [group(page, line, script) for line in page.lines]
     shapes = [classify(groups, reader, allowed, script) for groups in lines]
     gaps = np.concatenate([_gaps_between_characters(*line) for line in zip(lines, shapes, strict=True)])
-    spaces = space_costs(np.concatenate([groups.gaps for groups in lines]), gaps)
-    parts = zip(lines, shapes, np.split(spaces, np.cumsum([len(groups.gaps) for groups in lines])[:-1]), strict=True)
-    return joined(read_line(number, *part, allowed, names) for number, part in enumerate(parts))
+    every_gap, ends = np.concatenate([groups.gaps for groups in lines]), np.cumsum([len(g.gaps) for g in lines])
+
+    def read_as(language: type[Language | Row], spaces: Floats) -> tuple[Reading, float]:
+        parts = zip(lines, shapes, np.split(spaces, ends[:-1]), strict=True)
+        read = [read_line(number, *part, allowed, names, language) for number, part in enumerate(parts)]
+        return joined(reading for reading, _ in read), sum(cost for _, cost in read)
+
+    words, cost = read_as(Language, space_costs(every_gap, gaps))
+    if "language" in names and may_be_row(gaps, words.text):
+        row, row_cost = read_as(Row, row_space_costs(every_gap, gaps))
+        if row_cost + ROW_COST + ROW_LINE_COST * len(lines) < cost:
+            return row
+    return words
 
 
 def _gaps_between_characters(groups: Groups, shapes: Shapes) -> Floats:

@@ -1,7 +1,7 @@
 """The search across one line: its lattice with the spaces in it, and the words that the best path spells."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, pairwise
 
 import numpy as np
@@ -12,7 +12,6 @@ from penbot.read.beam import BLANK, Beam, Candidates, Context, Path
 from penbot.read.lattice import Lattice
 from penbot.read.words.geometry import Geometry
 from penbot.read.words.groups import Groups
-from penbot.read.words.language import Language
 from penbot.read.words.results import ALTERNATIVES, Alternatives, Reading, Word
 from penbot.read.words.shapes import Shapes
 
@@ -22,9 +21,15 @@ _STRAY_DOT = 6.0  # The cost of reading a dot as nothing.
 
 
 def read_line(
-    line: int, groups: Groups, shapes: Shapes, space: Floats, alphabet: Sequence[str], names: Sequence[str]
-) -> Reading:
-    """`space` is the cost of one before each piece, and `names` are the contexts to use."""
+    line: int,
+    groups: Groups,
+    shapes: Shapes,
+    space: Floats,
+    alphabet: Sequence[str],
+    names: Sequence[str],
+    language: Callable[[Sequence[str]], Context],
+) -> tuple[Reading, float]:
+    """The reading and its cost. `space` is the cost of one before each piece, and `names` are the contexts to use."""
     symbols = [*alphabet, " "]
     space = space if "language" in names else space + _SPACE_ALONE
     lattice, candidates, boxes = _with_spaces(groups, shapes, space, len(alphabet))
@@ -32,7 +37,7 @@ def read_line(
     if "geometry" in names:
         contexts.append(Geometry(symbols, boxes, groups.middle))
     if "language" in names:
-        contexts.append(Language(symbols))
+        contexts.append(language(symbols))
     beam = Beam(lattice, candidates, contexts)
 
     best = next(beam.paths())
@@ -43,11 +48,11 @@ def read_line(
         words.append(Word(_ranked(beam.paths(start, end), symbols), strokes, line))
     words = [word for word in words if word.text]
     if not words:
-        return Reading()
+        return Reading(), best.cost
     # The paths of a long line are too many to list, so the best one's confidence comes from its words.
     whole = _ranked(beam.paths(), symbols)
     scale = min(1, math.prod(word.alternatives[0][1] for word in words) / whole[0][1])
-    return Reading(tuple((text, scale * share) for text, share in whole), tuple(words))
+    return Reading(tuple((text, scale * share) for text, share in whole), tuple(words)), best.cost
 
 
 def _with_spaces(groups: Groups, shapes: Shapes, space: Floats, space_label: int) -> tuple[Lattice, Candidates, Floats]:
