@@ -87,10 +87,11 @@ def stretches(outline: Outline, missing: Flags, coverage: Coverage) -> Iterator[
     lifted |= np.roll(lifted, -1)
     tips = outline.cloud.nearest(coverage.seen.points_mm[ends_of(coverage.seen)], coverage.tolerance_mm)[1]
     lifted[tips[tips != NONE]] = True
+    firsts, ends = runs_of(missing, outline.stroke)
     lifts = np.flatnonzero(lifted)
-    for first, end in zip(*runs_of(missing, outline.stroke), strict=True):
+    for first, end, following in zip(firsts, ends, np.append(firsts, len(missing))[1:], strict=True):
         before = lifts[np.searchsorted(lifts, min(first + 1, end - 1), "right") - 1]
-        after = lifts[np.searchsorted(lifts, max(end - 2, first))]
+        after = min(lifts[np.searchsorted(lifts, max(end - 2, first))], following)
         grown[before:first] |= first - before < _HIDDEN_MM / SPACING_MM
         grown[end:after] |= after - end < _HIDDEN_MM / SPACING_MM
     for _ in range(int(coverage.tolerance_mm / SPACING_MM) + 3):

@@ -74,8 +74,8 @@ def cover(sampling: Sampling, outline: Outline, tolerance_mm: float) -> Coverage
         unseen[ranges(firsts[unsure], counts[unsure])] = True
         loose = loose_tips(sampling, outline, tolerance_mm, machine_mm)
         # A run may have its ink from another pass of the pen, or from a repair.
-        close_mm = 2 * (machine_mm + sampling.noise_mm)
-        inked = np.append(0, np.cumsum((found != NONE) & (gap_mm <= close_mm) & ~_tips(seen)[found]))
+        close_mm = 2 * (machine_mm + sampling.noise_mm * ~_tips(seen)[found])
+        inked = np.append(0, np.cumsum((found != NONE) & (gap_mm <= close_mm)))
         bare = inked[loose.first + loose.count] - inked[loose.first] < _INKED * loose.count
         lacking[ranges(loose.first[bare], loose.count[bare])] = True
         # A short stroke that the drawing has no use for is given less room than ink that may be the drawing's.
