@@ -1,0 +1,1 @@
+"""SVG files, as a browser would show them, turned into curves."""
