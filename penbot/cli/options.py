@@ -1,7 +1,7 @@
 """Options that several commands share.
 
 A group is a function whose parameters are options. A command takes the whole group with one parameter,
-`Annotated[Result, Group(function)]`, and is given what the function returns.
+`Annotated[Result, Group(function)]`, and is given what the function returns. A group may hold groups.
 """
 
 import inspect
@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypedDict, cast
+from typing import TYPE_CHECKING, Annotated, Any, TypedDict, TypeVar, cast
 
 from typer import Option
 
@@ -20,29 +20,32 @@ from penbot.page.units import parse_counts, parse_length_mm, parse_lengths_mm, p
 if TYPE_CHECKING:
     from penbot.run.position import Carriage
 
+_Result = TypeVar("_Result")
+
 
 @dataclass(frozen=True)
 class Group:
     build: Callable[..., object]
 
 
-def spread_groups(command: Callable[..., None]) -> Callable[..., None]:
+def spread_groups(command: Callable[..., _Result]) -> Callable[..., _Result]:
     """The command as Typer must see it: with each group's options in the place of the group."""
     parameters: list[inspect.Parameter] = []
     groups = {}
     for parameter in inspect.signature(command).parameters.values():
         if isinstance(group := parameter.annotation.__metadata__[0], Group):
-            members = inspect.signature(group.build).parameters
-            groups[parameter.name] = group, list(members)
+            build = spread_groups(group.build)
+            members = inspect.signature(build).parameters
+            groups[parameter.name] = build, list(members)
             parameters += members.values()
         else:
             parameters.append(parameter)
 
     @wraps(command)
-    def spread(**values: Any) -> None:
-        for name, (group, members) in groups.items():
-            values[name] = group.build(**{member: values.pop(member) for member in members})
-        command(**values)
+    def spread(**values: Any) -> _Result:
+        for name, (build, members) in groups.items():
+            values[name] = build(**{member: values.pop(member) for member in members})
+        return command(**values)
 
     signature = inspect.Signature([parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters])
     spread.__signature__ = signature  # type: ignore[attr-defined]

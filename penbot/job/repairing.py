@@ -13,8 +13,8 @@ from penbot.ink.labelled import join
 from penbot.ink.trace import Trace
 from penbot.job.capture import Capture
 from penbot.job.checking import Findings
+from penbot.job.commission import plan_pages
 from penbot.job.model import Job
-from penbot.job.writing import plan_pages
 from penbot.machine.quality import at_quality
 
 _MOVED = ("lost-steps", "wrong-scale", "backlash")
