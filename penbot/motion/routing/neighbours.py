@@ -1,0 +1,32 @@
+"""The nearest points to each of many."""
+
+import numpy as np
+
+from penbot.ink.arrays import Floats, Ints, Points
+
+_FEW = 1000  # Comparing every pair of so many takes a tenth as long as importing SciPy's tree.
+_SCATTER_MM = 1e-5
+
+
+def nearest(points_mm: Points, count: int, to_mm: Points | None = None, within_mm: float = np.inf) -> Ints:
+    """(points, count) for each point k, those nearest to it or to `to_mm[k]`, in order. It stands in for any missing."""
+    # Points that coincide would all name the same few, and no tree can split them.
+    scatter_mm = _SCATTER_MM * np.random.default_rng(0).random(2 * len(points_mm)).view(np.complex128)
+    to_mm, points_mm = (points_mm if to_mm is None else to_mm) + scatter_mm, points_mm + scatter_mm
+    count, own = min(count, len(points_mm)), np.arange(len(points_mm))[:, None]
+    if len(points_mm) <= _FEW:
+        distance_mm = np.abs(to_mm[:, None] - points_mm)
+        found = np.argpartition(distance_mm, count - 1, axis=1)[:, :count]
+        found = np.take_along_axis(found, distance_mm[own, found].argsort(axis=1), axis=1)
+        return np.where(distance_mm[own, found] < within_mm, found, own)
+    from scipy.spatial import KDTree
+
+    tree = KDTree(_pairs(points_mm), balanced_tree=False)
+    found = np.empty((len(points_mm), count), np.int64)
+    # Asking in the tree's own order keeps its nodes in the processor's cache.
+    found[tree.indices] = tree.query(_pairs(to_mm[tree.indices]), count, distance_upper_bound=within_mm)[1]
+    return np.where(found < len(points_mm), found, own)
+
+
+def _pairs(points_mm: Points) -> Floats:
+    return points_mm.view(np.float64).reshape(-1, 2)
