@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from penbot.job.calibrating import calibrate
     from penbot.job.capture import Capture, load_capture
     from penbot.job.checking import Findings, check_expected, check_job
+    from penbot.job.composing import compose
     from penbot.job.datasets import Dataset, make_dataset, samples
     from penbot.job.emulating import emulate
     from penbot.job.jogging import Jogger, jog
@@ -43,6 +44,7 @@ if TYPE_CHECKING:
     from penbot.machine.calibration import forget_calibration, load_machine
     from penbot.machine.profile import load_profile, profile_names
     from penbot.page.setup import PageSetup
+    from penbot.page.template import Box, Template, load_template
     from penbot.run.discovery import list_ports
     from penbot.run.operator import Operator
 
@@ -51,6 +53,7 @@ __all__ = [
     "ArmCalibration",
     "ArmJogger",
     "BadInput",
+    "Box",
     "Capture",
     "Dataset",
     "Findings",
@@ -66,6 +69,7 @@ __all__ = [
     "Run",
     "Samples",
     "Teaching",
+    "Template",
     "Touches",
     "Training",
     "arm_names",
@@ -74,6 +78,7 @@ __all__ = [
     "calibrate_arm_from",
     "check_expected",
     "check_job",
+    "compose",
     "discard",
     "emulate",
     "forget_calibration",
@@ -85,6 +90,7 @@ __all__ = [
     "load_job",
     "load_machine",
     "load_profile",
+    "load_template",
     "make_dataset",
     "photograph",
     "profile_names",
@@ -135,6 +141,8 @@ _HOMES = {
     "job.writing": ("write",),
     "machine.calibration": ("forget_calibration", "load_machine"),
     "machine.profile": ("load_profile", "profile_names"),
+    "job.composing": ("compose",),
+    "page.template": ("Box", "Template", "load_template"),
     "page.setup": ("PageSetup",),
     "run.discovery": ("list_ports",),
     "run.operator": ("Operator",),

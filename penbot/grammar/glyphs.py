@@ -30,6 +30,7 @@ class Word(NamedTuple):
     characters: tuple[str, ...]
     number: int
     first: int = 0  # Above 0 for the rest of a word that was broken across lines.
+    seed: int | None = None  # In place of the writer's, so that one batch can hold many pieces of writing.
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +55,8 @@ class Glyphs:
 def choose_glyphs(words: Sequence[Word], writer: Writer) -> tuple[Glyphs, Forms]:
     lengths = np.array([len(word.characters) for word in words])
     word_of = run_index(starts_of(lengths))
-    word_keys = keyed.branch(keyed.root(writer.seed), [word.number for word in words])
+    roots = keyed.root(*(writer.seed if word.seed is None else word.seed for word in words))
+    word_keys = keyed.branch(roots, [word.number for word in words])
     indices = ranges(np.array([word.first for word in words]), lengths)
     keys = keyed.branch(word_keys[word_of], indices)
     draws = keyed.uniform(keys, "choice", _CHOICE_DRAWS).T.tolist()

@@ -3,6 +3,7 @@
 A key is a 64-bit hash of a path such as (seed, word, character, attempt). The mixer is SplitMix64's.
 """
 
+import hashlib
 import zlib
 
 import numpy as np
@@ -16,8 +17,13 @@ _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _REACH = 1.8  # In standard deviations. Hands vary a lot but have no outliers: those read as mistakes.
 
 
-def root(seed: int) -> Keys:
-    return branch(np.array([seed % 2**64], np.uint64), 0)
+def root(*seeds: int) -> Keys:
+    return branch(np.array([seed % 2**64 for seed in seeds], np.uint64), 0)
+
+
+def offspring(seed: int, *path: int | str) -> int:
+    """The seed of one part of a job, such as a box or a row."""
+    return int.from_bytes(hashlib.blake2b(ascii((seed, *path)).encode(), digest_size=8).digest())
 
 
 def branch(keys: Keys, step: ArrayLike | str) -> Keys:

@@ -34,6 +34,7 @@ class Composed:
     size: Floats
     character_starts: Ints  # (lines + 1,)
     squeeze: Floats  # (lines,) 1, or less where a line was narrowed to fit
+    piece: Ints  # (characters,) counted through all the lines
 
 
 def compose(
@@ -148,6 +149,7 @@ def gather(
         size[of_character],
         character_starts[piece_starts],
         squeeze,
+        of_character,
     )
 
 

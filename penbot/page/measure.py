@@ -1,6 +1,6 @@
 """The words of a text as ink, and how wide they are. Lengths are x-heights."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -27,20 +27,31 @@ class Edges(NamedTuple):
         return float(self.right[-1] - self.left[0])
 
 
-def measure(paragraphs: Sequence[Paragraph], writer: Writer, vertical: bool) -> tuple[list[Edges], dict[Word, WordInk]]:
-    """The edges of each token, and the ink that was derived to find them."""
-    tokens = [token for paragraph in paragraphs for token in paragraph.tokens]
-    runs = [
+def runs_of(paragraphs: Sequence[Paragraph], vertical: bool) -> list[list[Word]]:
+    """What to derive for each token."""
+    return [
         cells.words_of(token, vertical)
         if token.square
         else [
             Word(token.characters[first : first + _LONGEST_RUN], token.number, first)
             for first in range(0, len(token.characters), _LONGEST_RUN)
         ]
-        for token in tokens
+        for paragraph in paragraphs
+        for token in paragraph.tokens
     ]
+
+
+def measure(
+    paragraphs: Sequence[Paragraph],
+    writer: Writer,
+    vertical: bool,
+    derived_by: Callable[[Sequence[Word], Writer], list[WordInk]] = derive,
+) -> tuple[list[Edges], dict[Word, WordInk]]:
+    """The edges of each token, and the ink that was derived to find them."""
+    tokens = [token for paragraph in paragraphs for token in paragraph.tokens]
+    runs = runs_of(paragraphs, vertical)
     words = [word for run in runs for word in run]
-    inks = dict(zip(words, derive(words, writer), strict=True))
+    inks = dict(zip(words, derived_by(words, writer), strict=True))
     if squares := [token for token in tokens if token.square]:
         derived = [inks.pop(word) for token in squares for word in runs[token.number]]
         gaps = Drift(writer).cell_gaps(np.array([token.number for token in squares], np.float64)).tolist()

@@ -14,13 +14,19 @@ from penbot.page.symbols import take_symbols
 
 MOST_CHARACTERS = 200_000
 _MOST_PLACES_LISTED = 5
-_LINE_END = re.compile("\r\n|[\n\r\v\x85\u2028\u2029]")
+LINE_END = re.compile("\r\n|[\n\r\v\x85\u2028\u2029]")
 _WORD = re.compile(r"(\s*)(\S+)")
-_SOFT_HYPHEN, _WORD_JOINER, _LAST_LATIN = "\xad", "\u2060", "\u024f"
+_SOFT_HYPHEN, WORD_JOINER, _LAST_LATIN = "\xad", "\u2060", "\u024f"
 # Marks that only choose a glyph. Format characters are unseen too.
 _UNSEEN = re.compile("[\u034f\ufe00-\ufe0f\U000e0100-\U000e01ef]")
 _TYPE_LIGATURES = re.compile("[\ufb00-\ufb06]")  # Left in text that was copied from a PDF.
 _SPACE_WIDTHS = {"\u2009": 0.5, "\u200a": 0.3, "\u202f": 0.5, "\u2006": 0.5, "\u2003": 2.0, "\u3000": 2.0}
+
+
+class Unwritable(BadInput):
+    """The hand lacks some characters of the text."""
+
+    characters: dict[str, str]  # Each, and how a message shows it.
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +64,7 @@ class Token:
 
     def may_start_line(self, previous: "Token") -> bool:
         if self.bound is not None:
-            return not (self.bound or previous.source.endswith(_WORD_JOINER))
+            return not (self.bound or previous.source.endswith(WORD_JOINER))
         if self.before == " " and self.source[0].isalpha() and previous.source.rstrip(".,;:!?")[-1:].isalnum():
             return True
         head = previous.source[-8:] + self.before[-8:]
@@ -80,7 +86,7 @@ def read_paragraphs(text: str, can_write: Callable[[str], bool], hand: str) -> l
     paragraphs: list[Paragraph] = []
     unwritable: dict[str, list[str]] = {}
     number = 0
-    for line_number, line in enumerate(_LINE_END.split(text), 1):
+    for line_number, line in enumerate(LINE_END.split(text), 1):
         column = 0
         for page, part in enumerate(line.split("\f")):
             paragraphs.append(Paragraph(new_page=page > 0))
@@ -97,7 +103,9 @@ def read_paragraphs(text: str, can_write: Callable[[str], bool], hand: str) -> l
                     before, number = "", number + 1
     if unwritable:
         listed = "; ".join(_describe(character, places) for character, places in unwritable.items())
-        raise BadInput(f"The hand {hand} can't write {listed}. Change the text, or choose another hand.")
+        error = Unwritable(f"The hand {hand} can't write {listed}. Change the text, or choose another hand.")
+        error.characters = {character: _shown(character) for character in unwritable}
+        raise error
     if not number:
         raise BadInput("There is nothing to write: the text is empty or only white space.")
     return (
@@ -152,8 +160,13 @@ def _boundaries(text: str) -> set[int]:
     return set(line_break_boundaries(text))
 
 
-def _describe(character: str, places: list[str]) -> str:
+def _shown(character: str) -> str:
     codes = " ".join(f"U+{ord(point):04X}" for point in character)
-    shown = f"'{character}' ({codes})" if character.isprintable() else codes
+    return f"'{character}' ({codes})" if character.isprintable() else codes
+
+
+def _describe(character: str, places: list[str]) -> str:
     more = len(places) - _MOST_PLACES_LISTED
-    return f"{shown} at {' and '.join(places[:_MOST_PLACES_LISTED])}" + (f" and {more} more places" * (more > 0))
+    return f"{_shown(character)} at {' and '.join(places[:_MOST_PLACES_LISTED])}" + (
+        f" and {more} more places" * (more > 0)
+    )
