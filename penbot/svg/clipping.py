@@ -15,6 +15,7 @@ Areas = NDArray[np.object_]
 _TOLERANCE_MM = 0.002
 _EDGE_MM = 1e-6  # A line along the very edge is inside.
 _MOST_CROSSINGS = 100_000  # Of one shape with itself.
+_MOST_CUTS = 2_000_000
 
 
 def region(curves: Curves, rule: str = "nonzero") -> BaseGeometry:
@@ -53,7 +54,7 @@ def clip(curves: Curves, area: BaseGeometry) -> Curves:
     if inside.all():
         return curves
     # Cut at every joint and crossing, judge each piece by its middle, and join the neighbours that are kept.
-    places = np.unique(np.append(np.arange(len(inside) + 1), _crossings(curves.controls, unsure, area)))
+    places: Floats = np.unique(np.append(np.arange(len(inside) + 1), _crossings(curves.controls, unsure, area)))
     row = places[:-1].astype(np.int64)
     kept, judged = inside[row], unsure[row]
     middle = bezier.point_at(curves.controls[row[judged]], ((places[:-1] + places[1:]) / 2 - row)[judged])
@@ -88,8 +89,8 @@ def _filled(rings: Areas, rule: str) -> BaseGeometry:
     edges = _lines(first, last)
     tree, meetings = shapely.STRtree(edges), 0
     if len(edges) ** 2 > 2 * _MOST_CROSSINGS:
-        for batch in np.array_split(edges, len(edges) // 128 + 1):
-            meetings += tree.query(batch, "crosses").shape[1]
+        for some in np.array_split(edges, len(edges) // 128 + 1):
+            meetings += tree.query(some, "crosses").shape[1]
             if meetings > 2 * _MOST_CROSSINGS:
                 raise BadInput(
                     f"A shape to clip by or to hatch crosses itself over {_MOST_CROSSINGS:,} times. Simplify it."
@@ -126,11 +127,13 @@ def _crossings(controls: Points, unsure: Flags, area: BaseGeometry) -> Floats:
     first, last, _ = edges_of(area)
     tree = shapely.STRtree(_lines(first, last))
     which, t0, t1 = steps(controls[rows], _TOLERANCE_MM)
-    found = []
-    for batch in np.array_split(np.arange(len(which)), len(which) // 20_000 + 1):
+    found, cuts = [], 0
+    for batch in np.array_split(np.arange(len(which)), len(which) // 1024 + 1):
         row = rows[which[batch]]
         a, b = bezier.point_at(controls[row], t0[batch]), bezier.point_at(controls[row], t1[batch])
         chord, edge = tree.query(_lines(a, b), "intersects")
+        if (cuts := cuts + len(edge)) > _MOST_CUTS:
+            raise BadInput(f"A clip path cuts the drawing in over {_MOST_CUTS:,} places. Simplify it.")
         along = last[edge] - first[edge]
         with np.errstate(divide="ignore", invalid="ignore"):
             share = _cross(first[edge] - a[chord], along) / _cross((b - a)[chord], along)

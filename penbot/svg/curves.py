@@ -71,11 +71,11 @@ class Curves:
 
     def transformed(self, matrices: Floats) -> "Curves":
         """By one (2, 3) matrix, or by (owners, 2, 3): x' = m[0] · (x, y, 1) and y' = m[1] · (x, y, 1)."""
-        columns = matrices[..., 0, :] + 1j * matrices[..., 1, :]
+        columns = np.asarray(matrices[..., 0, :] + 1j * matrices[..., 1, :], np.complex128)
         if matrices.ndim == 3:
             columns = columns[np.repeat(self.owner, np.diff(self.starts))]
-        controls = self.controls.real * columns[..., 0, None]
-        controls += self.controls.imag * columns[..., 1, None]
+        controls = columns[..., 0, None] * self.controls.real
+        controls += columns[..., 1, None] * self.controls.imag
         controls += columns[..., 2, None]
         return replace(self, controls=controls)
 

@@ -52,8 +52,9 @@ def ellipses(cx: Floats, cy: Floats, rx: Floats, ry: Floats) -> Curves:
     owner = np.flatnonzero((rx > 0) & (ry > 0))
     diamond = _chains(np.array([1, 1j, -1, -1j]), np.array([4]), np.array([True]))
     circle = _round(diamond, np.ones(4, np.bool_), np.full(4, 1 + 1j))
-    controls = rx[owner, None, None] * circle.controls.real + (cx + 1j * cy)[owner, None, None]
-    controls.imag += ry[owner, None, None] * circle.controls.imag
+    controls = np.empty((len(owner), *circle.controls.shape), np.complex128)
+    controls.real = cx[owner, None, None] + rx[owner, None, None] * circle.controls.real
+    controls.imag = cy[owner, None, None] + ry[owner, None, None] * circle.controls.imag
     starts, closed = np.arange(len(owner) + 1) * len(circle.controls), np.ones(len(owner), np.bool_)
     return Curves(controls.reshape(-1, 4), starts, closed, owner, np.tile(circle.vertex, len(owner)))
 

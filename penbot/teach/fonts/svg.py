@@ -1,23 +1,22 @@
 """SVG fonts: the <font> element of SVG 1.1, whose glyphs have y up and the baseline at 0."""
 
 import math
-import re
 import unicodedata
-import warnings
 from xml.etree.ElementTree import Element
 
 import numpy as np
-from svgpathtools import Line, parse_path
 
 from penbot.errors import BadInput
 from penbot.grammar.named import is_named
+from penbot.ink import bezier
 from penbot.ink.labelled import MAX_COORDINATE
 from penbot.ink.xml_input import parse_xml
+from penbot.svg.curves import straight
+from penbot.svg.path_data import is_valid, parse_paths
 from penbot.teach.fonts.face import Face, Glyph
 from penbot.teach.shapes import Strokes
 
 _MOST_PATH_LETTERS = 40_000
-_PATH = re.compile(r"\s*[Mm][MmZzLlHhVvCcSsQqTtAaEe0-9\s,.+-]*")
 _STEPS = np.linspace(0, 1, 17)[1:]
 
 
@@ -67,21 +66,13 @@ def _number(element: Element, attribute: str, default: float, name: str) -> floa
 def _strokes(path: str, where: str) -> Strokes:
     if len(path) > _MOST_PATH_LETTERS:
         raise BadInput(f"{where}: its path is over the limit of {_MOST_PATH_LETTERS:,} characters. Simplify it.")
-    mistake = BadInput(f"{where}: its path is not valid SVG. Mend it, or take the glyph out.")
-    if not _PATH.fullmatch(path):
-        raise mistake
+    controls = parse_paths([path]).controls
+    if not is_valid(path) or not (np.abs(controls) <= MAX_COORDINATE).all():
+        raise BadInput(f"{where}: its path is not valid SVG. Mend it, or take the glyph out.")
+    is_line = (controls == straight(controls[:, 0], controls[:, 3])).all(axis=1)
     strokes: list[list[complex]] = []
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            # The parser drops a path that closes where it opened, which is how some fonts draw a dot.
-            for segment in parse_path(re.sub("[Zz]", "l0 0z", path)):
-                if not strokes or strokes[-1][-1] != segment.start:
-                    strokes.append([segment.start])
-                inner = [] if isinstance(segment, Line) else map(segment.point, _STEPS[:-1])
-                strokes[-1] += [*inner, segment.end]
-    except (ValueError, IndexError, TypeError, AssertionError, ArithmeticError) as error:
-        raise mistake from error
-    found = tuple(np.array(stroke, np.complex128) for stroke in strokes)
-    if not all((np.abs(stroke) <= MAX_COORDINATE).all() for stroke in found):
-        raise mistake
-    return found
+    for segment, plain in zip(controls, is_line, strict=True):
+        if not strokes or strokes[-1][-1] != segment[0]:
+            strokes.append([segment[0]])
+        strokes[-1] += [segment[3]] if plain else list(bezier.point_at(segment, _STEPS))
+    return tuple(np.array(stroke, np.complex128) for stroke in strokes)
