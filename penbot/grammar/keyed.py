@@ -13,7 +13,8 @@ from penbot.ink.arrays import Floats, Points
 
 Keys = NDArray[np.uint64]
 
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_ONE, _GOLDEN, _LAST_SHIFT = np.uint64(1), np.uint64(0x9E3779B97F4A7C15), np.uint64(31)
+_ROUNDS = (np.uint64(30), np.uint64(0xBF58476D1CE4E5B9)), (np.uint64(27), np.uint64(0x94D049BB133111EB))
 _REACH = 1.8  # In standard deviations. Hands vary a lot but have no outliers: those read as mistakes.
 
 
@@ -28,14 +29,19 @@ def offspring(seed: int, *path: int | str) -> int:
 
 def branch(keys: Keys, step: ArrayLike | str) -> Keys:
     """The keys one step further down the path. `step` broadcasts against them."""
-    index = zlib.crc32(step.encode()) if isinstance(step, str) else step
-    mixed = keys + (np.atleast_1d(index).astype(np.uint64) + np.uint64(1)) * _GOLDEN
-    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return mixed ^ (mixed >> np.uint64(31))
+    index = step_named(step) if isinstance(step, str) else step
+    mixed = keys + (np.array(index, ndmin=1).astype(np.uint64) + _ONE) * _GOLDEN
+    for shift, factor in _ROUNDS:
+        mixed ^= mixed >> shift
+        mixed *= factor
+    return mixed ^ (mixed >> _LAST_SHIFT)
 
 
-def uniform(keys: Keys, purpose: str, count: int) -> Floats:
+def step_named(name: str) -> int:
+    return zlib.crc32(name.encode())
+
+
+def uniform(keys: Keys, purpose: ArrayLike | str, count: int) -> Floats:
     """(count, keys) draws from [0, 1)."""
     return (branch(branch(keys, purpose), np.arange(count)[:, None]) >> np.uint64(11)).astype(np.int64) / 2**53
 

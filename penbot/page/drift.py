@@ -4,6 +4,7 @@ A place is a line's number, and x-heights from the start of the line.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from penbot.grammar.writer import Writer
 from penbot.ink.arrays import Flags, Floats, Points
 
 _WAVES = 4
+_FIELDS = ("spacing", "size", "slant", "climb", "arch", "wobble", "margin", "pitch", "pressure")
 
 
 @dataclass(frozen=True)
@@ -22,15 +24,25 @@ class Drift:
     def _amount(self) -> float:
         return self.writer.style.drift * min(2 * self.writer.style.variety, 1.3)
 
+    @cached_property
+    def _root(self) -> keyed.Keys:
+        return keyed.root(self.writer.seed)
+
+    @cached_property
+    def _waves(self) -> dict[str, Floats]:
+        """Drawn in one call, since on an envelope the calls cost more than the sums."""
+        draws = keyed.uniform(self._root, list(map(keyed.step_named, _FIELDS)), 3 * _WAVES)
+        return dict(zip(_FIELDS, draws.T.reshape(-1, 3, _WAVES, 1), strict=True))
+
     def _field(self, name: str, line: Floats, x: Floats | float, lines: float, x_heights: float) -> Floats:
         """Noise of about unit spread, in waves about so many lines and x-heights long."""
-        down, across, phase = keyed.uniform(keyed.root(self.writer.seed), name, 3 * _WAVES).reshape(3, _WAVES, 1)
+        down, across, phase = self._waves[name]
         spread = (np.arange(_WAVES)[:, None] + down) / _WAVES
         turns = (0.4 + 1.2 * spread) * line / lines * np.sign(across - 0.5) + (0.5 + across) * x / x_heights + phase
         return self._amount * np.sin(2 * np.pi * turns).sum(axis=0) * (2 / _WAVES) ** 0.5
 
     def _each(self, name: str, numbers: Floats) -> Floats:
-        return self._amount * keyed.bell(keyed.branch(keyed.root(self.writer.seed), numbers), name, 1)[0]
+        return self._amount * keyed.bell(keyed.branch(self._root, numbers), name, 1)[0]
 
     def spaces(self, word: Floats) -> Floats:
         looser = 0.11 * self._each("space", word) + 0.06 * self._field("spacing", word, 0, 25, 1)
