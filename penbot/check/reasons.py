@@ -7,7 +7,7 @@ import numpy as np
 from penbot.check.outline import runs_of
 from penbot.check.report import Fault
 from penbot.ink.arrays import starts_of
-from penbot.ink.drawing import Sheet
+from penbot.ink.drawing import USUAL_PRESSURE, Sheet
 from penbot.ink.trace import Trace
 from penbot.read.preprocess import Glyphs
 from penbot.read.reader import InkImage
@@ -25,7 +25,7 @@ def with_reason(fault: Fault, meant: str, image: InkImage) -> Fault:
 
 
 def picture_of(glyphs: Glyphs, row: int) -> InkImage:
-    from penbot.ink.raster import USUAL_PRESSURE, darkness_of
+    from penbot.ink.raster import darkness_of
 
     glyph = glyphs[row : row + 1]
     down = glyph.shape[0, :, 4] < 0.5

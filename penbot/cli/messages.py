@@ -49,6 +49,14 @@ class Results:
         self.say(f"Seed {job.seed}: {pages}, {lifts}{time}.")
         if job.shrunk and job.size_mm:
             self.say(f"Shrunk to fit: the size is {job.size_mm:g} mm.")
+        if job.scale != 1:
+            sheet = job.pages[0].sheet
+            self.say(
+                f"Scaled to {100 * job.scale:.4g} %, on a sheet of {sheet.width_mm:.4g} x {sheet.height_mm:.4g} mm."
+            )
+        if len(job.pens) > 1:
+            self.remarks("In turn", [f"{pen}, {pen.colour}" for pen in job.pens])
+        self.remarks("Not drawn", job.skipped)
         if job.motion is None:
             self.say(f"It can't be plotted as it lies. {job.misfit}")
         elif laying := how_to_lay(job):

@@ -3,7 +3,7 @@
 Page coordinates are millimetres from the sheet's top left corner, x right and y down.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
@@ -14,6 +14,8 @@ from penbot.ink.trace import Trace
 
 NO_CHARACTER = -1
 MOST_CELLS = 500  # Along one side of a grid.
+USUAL_PRESSURE = 0.75  # The line is one pen width wide at this pressure.
+_LONGEST_NAME = 60
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,21 @@ class Sheet:
         """(lines, 2) the ends of all that is printed: each line is level or plumb, and runs right or down."""
         rules_mm = 1j * np.array(self.rules_mm)[:, None] + np.array([0, self.width_mm])
         return np.concatenate([rules_mm, self.grid.lines_mm()]) if self.grid else rules_mm
+
+
+@dataclass(frozen=True)
+class NamedPen:
+    number: int  # Counted from 1: it draws the strokes whose `pen` is one less.
+    name: str
+    colour: str  # "#rrggbb"
+    pause: bool = False  # A machine that changes its own pens stops before this one too.
+
+    def __post_init__(self) -> None:
+        """The name comes from a file, and goes to terminals and into XML."""
+        object.__setattr__(self, "name", "".join(filter(str.isprintable, " ".join(self.name.split())))[:_LONGEST_NAME])
+
+    def __str__(self) -> str:
+        return f"pen {self.number}" + f" ({self.name})" * (self.name not in ("", str(self.number)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +125,23 @@ class Drawing:
         """Between the strokes."""
         inner = self.stroke_starts[1:-1]
         return float(np.abs(self.controls_mm[inner, 0] - self.controls_mm[inner - 1, 3]).sum())
+
+    def taking(self, strokes: Ints) -> "Drawing":
+        """Only these strokes, in this order. The lettering stays whole."""
+        counts = np.diff(self.stroke_starts)[strokes]
+        segments = ranges(self.stroke_starts[strokes], counts)
+        return replace(
+            self,
+            controls_mm=self.controls_mm[segments],
+            stroke_starts=starts_of(counts),
+            pressure=self.pressure[segments],
+            character=self.character[segments],
+            pen=self.pen[strokes],
+        )
+
+    def by_pen(self) -> dict[int, "Drawing"]:
+        """What each pen draws, by its number from 1."""
+        return {pen + 1: self.taking(np.flatnonzero(self.pen == pen)) for pen in np.unique(self.pen).tolist()}
 
     def sample(self, tolerance_mm: float = 0.01) -> Samples:
         """Polylines that stay within `tolerance_mm` of the curves."""

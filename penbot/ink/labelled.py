@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from penbot.ink.arrays import Floats, starts_of
-from penbot.ink.drawing import Drawing
+from penbot.ink.drawing import Drawing, NamedPen
 from penbot.ink.trace import Sight, Trace
 
 MAX_COORDINATE = 1e9
@@ -24,15 +24,25 @@ class LabelledInk:
 
 
 def words_of(drawing: Drawing, page: int) -> list[LabelledInk]:
-    """One sample for each word, with its strokes in the order that they are written."""
+    """One sample for each word, with its strokes in the order that they are written. Other ink is in none."""
     labels = drawing.lettering.words()
     if not labels:
         return []
-    word = drawing.lettering.word[np.maximum.reduceat(drawing.character, drawing.stroke_starts[:-1])]
+    row = np.maximum.reduceat(drawing.character, drawing.stroke_starts[:-1])
+    word, drawing = drawing.lettering.word[row[row >= 0]], drawing.taking(np.flatnonzero(row >= 0))
     strokes: list[list[np.ndarray]] = [[] for _ in labels]
     for index, stroke in zip(word, drawing.sample(_SAMPLING_MM).trace.strokes(), strict=True):
         strokes[index].append(stroke)
     return [LabelledInk(label, Trace.from_strokes(ink), page) for label, ink in zip(labels, strokes, strict=True)]
+
+
+def pens_of(drawing: Drawing, page: int, pens: Sequence[NamedPen]) -> list[LabelledInk]:
+    """One sample for each pen, labelled with its name."""
+    names = {pen.number: pen.name for pen in pens}
+    return [
+        LabelledInk(names.get(number) or f"pen {number}", part.sample(_SAMPLING_MM).trace, page)
+        for number, part in drawing.by_pen().items()
+    ]
 
 
 def to_rows(trace: Trace) -> list[list[list[float]]]:

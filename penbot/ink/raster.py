@@ -7,35 +7,62 @@ All windows have one size, so thousands of chords are inked in each NumPy call.
 
 import io
 import math
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageColor
 
 from penbot.ink.arrays import Floats, Points, ranges
-from penbot.ink.drawing import Drawing, Sheet
+from penbot.ink.drawing import USUAL_PRESSURE, Drawing, NamedPen, Sheet
 from penbot.ink.trace import Trace
 
 MAX_PIXELS = 40_000_000  # A larger sheet is drawn at a lower resolution.
-USUAL_PRESSURE = 0.75  # The line is one pen width wide at this pressure.
 
 _PAPER = np.array([253, 252, 248])
 _INK = np.array([16, 26, 84])
 _RULE_DARKNESS = 0.16
+_PALEST = 215  # The mean of red, green and blue: a white pen's line must still show on the paper.
 _CHORD_PX = 3.0
+_BATCH_CHORDS = 200_000
 _BATCH_PIXELS = 100_000  # Small enough to stay in the processor's cache.
 
 
-def drawing_png(drawing: Drawing, pen_width_mm: float = 0.35, px_per_mm: float = 10) -> bytes:
-    """The sheet as a PNG file that prints at true size."""
-    samples = drawing.sample(tolerance_mm=0.15 / px_per_mm)
-    return _png(_paint(samples.trace, samples.pressure, drawing.sheet, pen_width_mm, px_per_mm))
+def drawing_png(
+    drawing: Drawing, pen_width_mm: float = 0.35, px_per_mm: float = 10, pens: Sequence[NamedPen] = ()
+) -> bytes:
+    """The sheet as a PNG file that prints at true size. Strokes that are none of the `pens`' are in blue-black."""
+    sheet, px_per_mm = drawing.sheet, _affordable(drawing.sheet, px_per_mm)
+    plain = drawing.taking(np.flatnonzero(~np.isin(drawing.pen + 1, [pen.number for pen in pens])))
+    samples = plain.sample(tolerance_mm=0.15 / px_per_mm)
+    image = _paint(samples.trace, samples.pressure, sheet, pen_width_mm, px_per_mm)
+    if not pens:
+        return _png(image)
+    pixels, parts = np.array(image.convert("RGB")), drawing.by_pen()
+    for pen in (pen for pen in pens if pen.number in parts):
+        samples = parts[pen.number].sample(tolerance_mm=0.15 / px_per_mm)
+        _dye(pixels, darkness_of(samples.trace, samples.pressure, sheet, pen_width_mm, px_per_mm), pen.colour)
+    coloured = Image.fromarray(pixels)
+    coloured.info["dpi"] = image.info["dpi"]
+    return _png(coloured)
+
+
+def _dye(pixels: NDArray[np.uint8], darkness: NDArray[np.uint8], colour: str) -> None:
+    ink = np.array(ImageColor.getrgb(colour), np.float32)
+    ink *= _PALEST / max(ink.mean(), _PALEST)
+    inked, flat = np.flatnonzero(darkness), pixels.reshape(-1, 3)
+    amount = darkness.ravel()[inked, None] / np.float32(255)
+    flat[inked] = np.round(flat[inked] + (ink - flat[inked]) * amount)
+
+
+def _affordable(sheet: Sheet, px_per_mm: float) -> float:
+    return min(px_per_mm, math.sqrt(MAX_PIXELS / (sheet.width_mm * sheet.height_mm)))
 
 
 def trace_png(trace: Trace, sheet: Sheet, pen_width_mm: float = 0.35, px_per_mm: float = 10) -> bytes:
     """A capture as a PNG file that prints at true size."""
     pressure = np.full(len(trace.points_mm), USUAL_PRESSURE)
-    return _png(_paint(trace, pressure, sheet, pen_width_mm, px_per_mm))
+    return _png(_paint(trace, pressure, sheet, pen_width_mm, _affordable(sheet, px_per_mm)))
 
 
 def _png(image: Image.Image) -> bytes:
@@ -51,12 +78,12 @@ def darkness_of(
     width, height = (max(1, round(side_mm * px_per_mm)) for side_mm in (sheet.width_mm, sheet.height_mm))
     darkness = np.zeros((height, width), np.uint8)
     if trace.stroke_count:
-        _ink(darkness, *_chords(trace, pressure, px_per_mm), pen_width_mm * px_per_mm)
+        for chords in _chords(trace, pressure, px_per_mm):
+            _ink(darkness, *chords, pen_width_mm * px_per_mm)
     return darkness
 
 
 def _paint(trace: Trace, pressure: Floats, sheet: Sheet, pen_width_mm: float, px_per_mm: float) -> Image.Image:
-    px_per_mm = min(px_per_mm, math.sqrt(MAX_PIXELS / (sheet.width_mm * sheet.height_mm)))
     darkness = darkness_of(trace, pressure, sheet, pen_width_mm, px_per_mm)
     for start, end in (sheet.printed_mm() * px_per_mm).tolist():
         level = start.imag == end.imag
@@ -81,18 +108,17 @@ def _palette() -> bytes:
     return colours.round().astype(np.uint8).tobytes()
 
 
-def _chords(trace: Trace, pressure: Floats, px_per_mm: float) -> tuple[Points, Points, Floats]:
-    """The start, the step and the pressure of each chord. A stroke's last point is a chord of no length."""
+def _chords(trace: Trace, pressure: Floats, px_per_mm: float) -> Iterator[tuple[Points, Points, Floats]]:
+    """The start, the step and the pressure of each chord, in batches. A stroke's last point is a chord of no length."""
     points = trace.points_mm * px_per_mm
     following = np.arange(1, len(points) + 1)
     following[trace.stroke_starts[1:] - 1] -= 1
     steps = points[following] - points
     cuts = np.maximum(1, np.ceil(np.abs(steps) / _CHORD_PX)).astype(np.int64)
-    point = np.repeat(np.arange(len(points)), cuts)
-    cut = ranges(np.zeros_like(cuts), cuts)
-    steps = (steps / cuts)[point]
-    rise = ((pressure[following] - pressure) / cuts)[point]
-    return points[point] + cut * steps, steps, pressure[point] + (cut + 0.5) * rise
+    steps, rises = steps / cuts, (pressure[following] - pressure) / cuts
+    for batch in np.split(np.arange(len(points)), np.flatnonzero(np.diff(np.cumsum(cuts) // _BATCH_CHORDS)) + 1):
+        point, cut = np.repeat(batch, cuts[batch]), ranges(np.zeros_like(batch), cuts[batch])
+        yield points[point] + cut * steps[point], steps[point], pressure[point] + (cut + 0.5) * rises[point]
 
 
 def _ink(darkness: NDArray[np.uint8], starts: Points, steps: Points, pressure: Floats, pen_width_px: float) -> None:

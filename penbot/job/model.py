@@ -1,6 +1,6 @@
-"""The Job: one piece of writing, fixed in every detail, as ink and as commands for one machine."""
+"""The Job: one piece of writing or drawing, fixed in every detail, as ink and as commands for one machine."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +11,7 @@ from penbot.firmware.arm.dialogue import arm_family_of
 from penbot.firmware.arm.guard import vet_trajectory
 from penbot.firmware.family import family_of
 from penbot.firmware.program import Program
-from penbot.ink.drawing import Drawing
+from penbot.ink.drawing import Drawing, NamedPen
 from penbot.job.hand import HandChoice
 from penbot.machine.arm.profile import ArmProfile
 from penbot.machine.profile import Profile
@@ -45,6 +45,10 @@ class Job:
     shrunk: bool = False  # The size is less than was asked for, so that the text fits.
     heights_stated: bool = False  # The user's own profile gives the pen's heights, so they need no confirming.
     quality: Quality = "normal"  # At which the programs were made. `profile` is the machine's, whatever the quality.
+    pens: tuple[NamedPen, ...] = ()  # Those that have a name and a colour, as a drawing's do.
+    skipped: tuple[str, ...] = ()  # Sentences that name what a drawing shows and no pen can draw.
+    scale: float = 1.0  # Of a drawing, against its true size.
+    file_stops: tuple[tuple[int, int], ...] = ()  # For a program read from a file: (stroke, the pen that starts there).
 
     @property
     def seed(self) -> int:
@@ -91,6 +95,28 @@ class Job:
 
         return legibility_warning(self.arm, self.motion.placement, self.pages)
 
+    @cached_property
+    def pen_numbers(self) -> list[int]:
+        """Of the pens that draw, from 1."""
+        return [pen + 1 for pen in np.unique(np.hstack([page.pen for page in self.pages])).tolist()]
+
+    def pen_changes(self, page: int) -> dict[int, int]:
+        """The number of each pen that takes over, by its first stroke on that page. A job of one pen has none."""
+        pen = self.pages[page].pen
+        firsts = np.flatnonzero(np.diff(pen, prepend=-1)).tolist() if len(self.pen_numbers) > 1 else []
+        return dict(self.file_stops) | {stroke: int(pen[stroke]) + 1 for stroke in firsts}
+
+    def pen_requests(self, page: int) -> dict[int, str]:
+        """What to ask of a person, by the stroke that it comes before."""
+        named, changes = {pen.number: pen for pen in self.pens}, self.pen_changes(page).items()
+        if self.profile.pen.kind == "carousel":
+            pausing = {stroke: named[number] for stroke, number in changes if number in named and named[number].pause}
+            return {stroke: f"The drawing asks for a pause before {pen}." for stroke, pen in pausing.items()}
+        return {
+            stroke: f"Put {named.get(number) or f'pen {number}'} in the holder, without moving the carriage."
+            for stroke, number in changes
+        }
+
     def require_motion(self) -> Motion:
         if self.motion is None:
             raise BadInput(self.misfit)
@@ -133,7 +159,20 @@ class Job:
             "pen_lifts": self.pen_lifts,
             "ink_mm": round(self.ink_mm, 2),
             "travel_mm": travel_mm and round(travel_mm, 2),
-        } | self._arm_figures()
+            **self._drawing_figures(),
+            **self._arm_figures(),
+        }
+
+    def _drawing_figures(self) -> dict[str, Any]:
+        if not (self.pens or self.skipped):
+            return {}
+        sheet = self.pages[0].sheet
+        return {
+            "paper_mm": [round(sheet.width_mm, 3), round(sheet.height_mm, 3)],
+            "scale": round(self.scale, 6),
+            "pens": [asdict(pen) for pen in self.pens],
+            "skipped": list(self.skipped),
+        }
 
     def _arm_figures(self) -> dict[str, Any]:
         """What it takes to check exported joints with other software: the pen tip, and the sheet's frame."""

@@ -6,25 +6,31 @@ A format's libraries are imported only when it is asked for: G-code must not wai
 import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, TypeVar
+
+import numpy as np
 
 from penbot.errors import BadInput
 from penbot.files import write_all
 from penbot.firmware.family import family_of
-from penbot.ink.labelled import LabelledInk, words_of
+from penbot.ink.drawing import NO_CHARACTER
+from penbot.ink.labelled import LabelledInk, pens_of, words_of
 from penbot.job.capture import Capture
+from penbot.job.commission import plan_pages
 from penbot.job.model import Job
 from penbot.job.reports import Checked
 from penbot.machine.calibration import Machine
 from penbot.machine.profile import Profile, load_profile, profile_names
+from penbot.machine.quality import at_quality
 
 if TYPE_CHECKING:
     from penbot.job.checking import Findings
 
 _PROGRAM_SUFFIXES = (".gcode", ".ebb", ".hpgl")
 _JOINT_SUFFIXES = (".csv", ".yaml")
+_UNSTOPPABLE_SUFFIXES = (".ebb", *_JOINT_SUFFIXES)
 PHOTO_SUFFIXES = (".jpg", ".jpeg")
 Source = TypeVar("Source", Job, Capture, Checked)
 
@@ -38,13 +44,13 @@ class Format(Generic[Source]):
 def _svg(job: Job, _: Path) -> list[bytes]:
     from penbot.ink.svg_output import drawing_svg
 
-    return [drawing_svg(page, job.pen_width_mm) for page in job.pages]
+    return [drawing_svg(page, job.pen_width_mm, job.pens) for page in job.pages]
 
 
 def _png(job: Job, _: Path) -> list[bytes]:
     from penbot.ink.raster import drawing_png
 
-    return [drawing_png(page, job.pen_width_mm) for page in job.pages]
+    return [drawing_png(page, job.pen_width_mm, pens=job.pens) for page in job.pages]
 
 
 def _capture_png(capture: Capture, path: Path) -> list[bytes]:
@@ -84,7 +90,12 @@ def require_language(path: Path, profile: Machine) -> None:
 
 def _program(job: Job, path: Path) -> list[bytes]:
     require_language(path, job.profile)
-    return [program.to_bytes() for program in job.programs()]
+    if len(job.pen_numbers) < 2 or job.plotter.pen.kind == "carousel":
+        return [program.to_bytes() for program in job.programs()]
+    from penbot.firmware.gcode.pen_stops import with_stops
+
+    kind = job.plotter.firmware.kind
+    return [with_stops(program, job.pen_changes(page), kind) for page, program in enumerate(job.programs())]
 
 
 def _joints(job: Job, path: Path) -> list[bytes]:
@@ -122,7 +133,9 @@ def _ink_formats(samples_of: Callable[[Source], list[list[LabelledInk]]]) -> dic
 
 
 def _words(job: Job) -> list[list[LabelledInk]]:
-    return [words_of(page, number) for number, page in enumerate(job.pages, 1)]
+    """A drawing has no words, or more than words, so it goes by its pens."""
+    drawn = job.pens or any((page.character == NO_CHARACTER).any() for page in job.pages)
+    return [pens_of(page, at, job.pens) if drawn else words_of(page, at) for at, page in enumerate(job.pages, 1)]
 
 
 def _sheets(capture: Capture) -> list[list[LabelledInk]]:
@@ -168,8 +181,22 @@ def contents_of(source: Job | Capture | Checked, paths: Iterable[Path]) -> dict[
     if isinstance(source, Checked):
         return dict(_contents(source, paths, REPORT_FORMATS))
     if isinstance(source, Job):
-        return dict(_contents(source, paths, JOB_FORMATS))
+        parts = (part for path in paths for part in _by_pen(source, path))
+        return dict(file for job, path in parts for file in _contents(job, [path], JOB_FORMATS))
     return dict(_contents(source, paths, CAPTURE_FORMATS))
+
+
+def _by_pen(job: Job, path: Path) -> Iterator[tuple[Job, Path]]:
+    """A format that has no way to stop for a change of pen gets a file for each."""
+    if path.suffix.lower() not in _UNSTOPPABLE_SUFFIXES or len(job.pen_numbers) < 2:
+        yield job, path
+        return
+    require_language(path, job.profile)
+    placement, profile = job.require_motion().placement, at_quality(job.profile, job.quality)
+    for number in job.pen_numbers:
+        pages = tuple(page.taking(np.flatnonzero(page.pen == number - 1)) for page in job.pages)
+        motion = plan_pages(pages, profile, placement.origin_mm, placement.rotate_deg)
+        yield replace(job, pages=pages, motion=motion), path.with_stem(f"{path.stem}-pen{number}")
 
 
 def _contents(

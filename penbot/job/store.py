@@ -18,7 +18,7 @@ from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, Validatio
 from penbot.errors import BadInput
 from penbot.files import read_bytes
 from penbot.firmware.program import NO_STROKE, Program
-from penbot.ink.drawing import MOST_CELLS, NO_CHARACTER, Drawing, Grid, Lettering, Sheet
+from penbot.ink.drawing import MOST_CELLS, NO_CHARACTER, Drawing, Grid, Lettering, NamedPen, Sheet
 from penbot.job.hand import HandChoice
 from penbot.job.model import PEN_WIDTHS_MM, Job, Motion
 from penbot.machine.arm.profile import ArmProfile
@@ -75,6 +75,13 @@ class _Page(_Record):
     duration_s: float = Field(ge=0)
 
 
+class _Pen(_Record):
+    number: int = Field(ge=1)
+    name: str
+    colour: str = Field(pattern=r"^#[0-9a-f]{6}$")
+    pause: bool = False
+
+
 class _Manifest(_Record):
     format: Literal[1]
     text: str
@@ -90,6 +97,10 @@ class _Manifest(_Record):
     rotate_deg: float
     travel_mm: float = Field(ge=0)
     pages: list[_Page] = Field(min_length=1)
+    pens: list[_Pen] = []
+    skipped: tuple[str, ...] = ()
+    scale: float = Field(default=1.0, gt=0)
+    file_stops: tuple[tuple[int, int], ...] = ()
 
 
 # Each array's name, which is also that of its field, and its type on disk.
@@ -129,6 +140,10 @@ def format_job(job: Job) -> bytes:
         rotate_deg=motion.placement.rotate_deg,
         travel_mm=motion.travel_mm,
         pages=pages,
+        pens=[_Pen(**asdict(pen)) for pen in job.pens],
+        skipped=job.skipped,
+        scale=job.scale,
+        file_stops=job.file_stops,
     )
     members = {"job.json": manifest.model_dump_json(indent=1).encode()} | members
     if sum(map(len, members.values())) > MAX_JOB_BYTES:
@@ -185,6 +200,10 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Job:
         shrunk=manifest.shrunk,
         heights_stated=manifest.heights_stated,
         quality=manifest.quality,
+        pens=tuple(NamedPen(**pen.model_dump()) for pen in manifest.pens),
+        skipped=tuple("".join(filter(str.isprintable, sentence)) for sentence in manifest.skipped),
+        scale=manifest.scale,
+        file_stops=manifest.file_stops,
     )
 
 

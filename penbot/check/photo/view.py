@@ -11,8 +11,8 @@ from scipy.ndimage import map_coordinates
 
 from penbot.check.photo.ridges import reduced
 from penbot.ink.arrays import Floats, Points
-from penbot.ink.drawing import Sheet
-from penbot.ink.raster import USUAL_PRESSURE, darkness_of
+from penbot.ink.drawing import USUAL_PRESSURE, Sheet
+from penbot.ink.raster import darkness_of
 from penbot.ink.trace import Trace
 from penbot.read.reader import InkImage
 from penbot.vision.photo import Pixels
