@@ -14,10 +14,12 @@ _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"  # In a file of one column, a comma is text.
 _HEAD_CHARACTERS = 200_000
 _DECLARED = re.compile(r'"?sep=([^\r\n"])"?[,;\t ]*(?:\r\n?|\n)', re.IGNORECASE)
+_FENCE = re.compile(r"\A```\w*(?=[\r\n])|(?<=\n)```\s*\Z")  # Round a table that was pasted from a chat or a wiki
 _KEPT_AS_TEXT = re.compile(r'="([^"]*)"')  # How exporters shield 01234 from a spreadsheet program
 
 
 def delimited_table(text: str, name: str, keys: frozenset[str], notes: list[str]) -> Table:
+    text = _FENCE.sub("", text)
     if declared := _DECLARED.match(text):
         text, separator = text[declared.end() :], declared[1]
     else:

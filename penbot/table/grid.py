@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from penbot.errors import BadInput
@@ -13,6 +13,12 @@ LIMIT_CELLS = 1_000_000
 HEAD_LINES = 100  # The header lies among this many filled lines.
 
 _LINE_BREAK = re.compile(r"\r\n?|[\v\x85\u2028\u2029]")
+# Text that is pasted from the web brings no-break spaces. Only those in an amount are meant.
+_STRAY_SPACE = re.compile(r"(?<!\d)[\xa0\u202f]|[\xa0\u202f](?![\d%€$£])")
+_UNIT = re.compile(r"[$€£¥%]|USD|EUR|GBP|[kmc]?[gml]|km|°[CF]|pcs|\([^()]{1,12}\)|\[[^][]{1,12}]")
+_TOTAL = re.compile(r"((grand )?total[es]?|summ?[ae]?|gesamt(summe)?|totaal|合计|总计|合計)\s?:?", re.IGNORECASE)
+_AMOUNT = re.compile(r"[-+($€£¥\s]*\d[-\d.,'\s$€£%)]*")
+_POSTCODE = re.compile(r"zip(code)?|post(al)?code|plz|postleitzahl|codepostal")
 _ERROR = re.compile(
     r"#(N/A|NV|(NULL|DIV/0|VALUE|REF|NUM|SPILL|CALC|FIELD|ERROR|WERT|BEZUG|ZAHL|VALEUR)!|(NAME|NOM)\?|#{4,})|Err:5\d\d"
 )
@@ -36,7 +42,9 @@ class Line:
 
 def tidy(cell: str) -> str:
     """A cell without what nobody sees in it."""
-    return _LINE_BREAK.sub("\n", unicodedata.normalize("NFC", cell)).strip("\ufeff\u200b").strip()
+    if not cell.isascii():
+        cell = _STRAY_SPACE.sub(" ", unicodedata.normalize("NFC", cell).replace("\ufeff", "").replace("\u200b", ""))
+    return _LINE_BREAK.sub("\n", cell).strip()
 
 
 def check_size(cells: int, name: str) -> None:
@@ -60,30 +68,54 @@ def find_header(lines: Sequence[Line], keys: frozenset[str]) -> int:
 
 
 def table_of(lines: Sequence[Line], header: int, name: str, notes: Sequence[str]) -> Table:
-    columns = lines[header].cells
-    check_size(len(columns) * (len(lines) - header), name)
+    columns, body = lines[header].cells, lines[header + 1 :]
+    check_size(len(columns) * len(body), name)
+    keys = [field_key(heading) for heading in columns]
     rows: list[Row] = []
-    hidden, repeats = [], []
-    for line in lines[header + 1 :]:
+    left_out = defaultdict(list)
+    for line in body:
         cells = line.cells[: len(columns)] + [""] * (len(columns) - len(line.cells))
         if line.hidden:
-            hidden.append(line.number)
-        elif all(
-            cell == heading or field_key(cell) == field_key(heading)
-            for cell, heading in zip(cells, columns, strict=True)
-        ):
-            repeats.append(line.number)
+            left_out["hidden or filtered out"].append(line.number)
+        elif all(field_key(cell) == key for cell, key in zip(cells, keys, strict=True)):
+            left_out["the header again"].append(line.number)
+        elif line is body[0] and len(body) > 1 and _is_units(cells):
+            left_out["the columns' units"].append(line.number)
+        elif line is body[-1] and rows and _is_total(cells):
+            left_out["a total"].append(line.number)
         elif line.problems or any(cells):
             rows.append(Row(len(rows) + 1, line.number, tuple(cells), _spoilt(cells) | line.problems))
-    left_out = [
-        f"{name}: left out {_lines(numbers)} ({reason})."
-        for numbers, reason in ((hidden, "hidden or filtered out"), (repeats, "the header again"))
-        if numbers
-    ]
+        else:
+            left_out["nothing under the header's columns"].append(line.number)
     if not rows:
+        hidden = any(line.hidden for line in body)
         remedy = "Unhide the rows, or clear the filter." if hidden else "Put the columns' names first, then the rows."
         raise BadInput(f"{name} shows no rows under its header on line {lines[header].number}. {remedy}")
-    return Table(name, tuple(columns), tuple(rows), (*notes, *left_out))
+    omissions = [f"{name}: left out {_lines(numbers)} ({reason})." for reason, numbers in left_out.items()]
+    return Table(name, tuple(columns), tuple(rows), (*notes, *omissions, *_doubts(rows, keys, name)))
+
+
+def _is_units(cells: list[str]) -> bool:
+    return any(cells) and not cells[0] and all(_UNIT.fullmatch(cell) for cell in cells if cell)
+
+
+def _is_total(cells: list[str]) -> bool:
+    """A label and sums, and no other word: a firm called Total has a street."""
+    label, *sums = [cell for cell in cells if cell] or [""]
+    return bool(_TOTAL.fullmatch(label) and sums) and all(_AMOUNT.fullmatch(cell) for cell in sums)
+
+
+def _doubts(rows: list[Row], keys: list[str], name: str) -> Iterator[str]:
+    """What is written as it stands, but deserves a look."""
+    last = rows[-1]
+    if len(rows) > 1 and last.line > rows[-2].line + 1 and sum(map(bool, last.cells)) == 1 < len(keys):
+        yield f"{name}: line {last.line} may be a footnote, but counts as row {last.number}. Delete it if it is one."
+    for column, key in enumerate(keys):
+        if _POSTCODE.fullmatch(key):
+            digits = {row.line: len(cell) for row in rows if (cell := row.cells[column]).isdecimal()}
+            short = [line for line, count in digits.items() if count < 5]
+            if short and 5 in digits.values():
+                yield f"{name}: the postcode on {_lines(short)} is shorter than others. It may have lost a leading 0."
 
 
 def _spoilt(cells: list[str]) -> dict[int, str]:
