@@ -25,6 +25,12 @@ if TYPE_CHECKING:
     from penbot.job.emulating import emulate
     from penbot.job.jogging import Jogger, jog
     from penbot.job.live_check import LiveCheck
+    from penbot.job.merging import merge
+    from penbot.job.merging_bed import Bed
+    from penbot.job.merging_files import Saved
+    from penbot.job.merging_model import Merge
+    from penbot.job.merging_rows import BadRows
+    from penbot.job.merging_sending import send_merge
     from penbot.job.model import Job
     from penbot.job.outputs import save, save_report
     from penbot.job.photographing import photograph
@@ -53,6 +59,8 @@ __all__ = [
     "ArmCalibration",
     "ArmJogger",
     "BadInput",
+    "BadRows",
+    "Bed",
     "Box",
     "Capture",
     "Dataset",
@@ -61,6 +69,7 @@ __all__ = [
     "Jogger",
     "LiveCheck",
     "MachineFault",
+    "Merge",
     "Operator",
     "PageSetup",
     "PenbotError",
@@ -68,6 +77,7 @@ __all__ = [
     "Recognition",
     "Run",
     "Samples",
+    "Saved",
     "Teaching",
     "Template",
     "Touches",
@@ -92,6 +102,7 @@ __all__ = [
     "load_profile",
     "load_template",
     "make_dataset",
+    "merge",
     "photograph",
     "profile_names",
     "read_ink",
@@ -103,6 +114,7 @@ __all__ = [
     "save_report",
     "send",
     "send_file",
+    "send_merge",
     "specimen",
     "teach_hand",
     "teaching_form",
@@ -123,6 +135,12 @@ _HOMES = {
     "job.datasets": ("Dataset", "make_dataset", "samples"),
     "dataset.recipe": ("Recipe",),
     "dataset.samples": ("Samples",),
+    "job.merging": ("merge",),
+    "job.merging_bed": ("Bed",),
+    "job.merging_files": ("Saved",),
+    "job.merging_model": ("Merge",),
+    "job.merging_rows": ("BadRows",),
+    "job.merging_sending": ("send_merge",),
     "job.model": ("Job",),
     "job.outputs": ("save", "save_report"),
     "job.photographing": ("photograph",),

@@ -10,7 +10,22 @@ from typing import Annotated
 import typer
 
 import penbot
-from penbot.cli import calibrate, check, dataset, emulate, hands, jog, machines, read, resume, send, teach, train, write
+from penbot.cli import (
+    calibrate,
+    check,
+    dataset,
+    emulate,
+    hands,
+    jog,
+    machines,
+    merge,
+    read,
+    resume,
+    send,
+    teach,
+    train,
+    write,
+)
 from penbot.cli.messages import tell
 from penbot.cli.options import spread_groups
 
@@ -22,6 +37,7 @@ app = typer.Typer(
 )
 _COMMANDS = (
     write.write,
+    merge.merge,
     send.send,
     resume.resume,
     check.check,

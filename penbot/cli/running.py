@@ -11,6 +11,7 @@ from penbot.cli.terminal import Terminal, open_terminal
 
 if TYPE_CHECKING:
     from penbot.machine.calibration import Machine
+    from penbot.run.roster import Roster
 
 _AUTO_PORT = "auto"
 
@@ -119,3 +120,20 @@ def report_run(run: "penbot.Run", port: str, captures: Sequence[Path], check: Ch
         results.say(run.stopped)
     elif waiting := [str(one.number) for one in penbot.unfinished_jobs() if one.real and not one.running]:
         tell(f"Still unfinished: job {', '.join(waiting)}. See penbot resume --list.")
+
+
+def report_rows(roster: "Roster", results: Results) -> None:
+    """What the record of a merge now says of its rows."""
+    from penbot.run.record import read_record
+    from penbot.run.roster import name_rows, row_ranges
+
+    entries = read_record(roster.record)
+    own = [(place.row, entries[roster.paper, place.key]) for place in roster.places]
+    unwritten = {row for row, entry in own if entry.status != "written"}
+    written = sorted({row for row, _ in own} - unwritten)
+    failed = sorted({row for row, entry in own if entry.check == "fail"})
+    results.figures |= {"record": str(roster.record), "written_rows": written, "failed_rows": failed}
+    results.say(f"Written: {name_rows(written) if written else 'no whole row'}. The record is {roster.record}.")
+    if failed:
+        remedy = f" To write anew, merge with --rows {row_ranges(failed)} --again." * (not unwritten)
+        results.say(f"The check failed {name_rows(failed)}.{remedy}")

@@ -1,5 +1,6 @@
 """Going on with a job that was interrupted."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from penbot.errors import BadInput
@@ -11,6 +12,7 @@ from penbot.job.store import load_job
 from penbot.run.journal import Header, Journal, Unfinished, meant, unfinished
 from penbot.run.operator import Operator
 from penbot.run.position import Carriage
+from penbot.run.roster import roster_of
 from penbot.run.state import state_folder
 
 
@@ -20,8 +22,12 @@ def unfinished_jobs() -> list[Unfinished]:
 
 
 def discard(number: int) -> None:
-    """Give up an unfinished job for good."""
-    Journal.reopen(number).remove()
+    """Give up an unfinished job for good. The record of a merge is left saying how far it got."""
+    journal = Journal.reopen(number)
+    with suppress(BadInput):  # A damaged journal must still go.
+        if roster := roster_of(number):
+            roster.write_record(journal.mark)
+    journal.remove()
 
 
 def resume(
@@ -50,7 +56,7 @@ def resume(
             raise BadInput(f"The journal of job {number} is damaged. Drop it with penbot resume --discard {number}.")
         job.vet()
         answers = Answers(operator, yes, carriage)
-        runner = Runner(job, Port(port, rig, job.arm), answers, progress, check, header.port_key)
+        runner = Runner(job, Port(port, rig, job.arm), answers, progress, check, header.port_key, roster_of(number))
         runner.require_answers(journal.mark)
         return runner.run(journal)
     finally:

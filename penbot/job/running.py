@@ -17,12 +17,14 @@ from penbot.ink.labelled import LabelledInk, join
 from penbot.ink.trace import Trace
 from penbot.job.capture import Capture
 from penbot.job.live_check import LiveCheck, Stopped
+from penbot.job.merging_record import Clerk
 from penbot.job.model import Job
 from penbot.job.plotter_station import open_plotter
 from penbot.job.ports import Answers, Port
 from penbot.job.station import Station
 from penbot.job.witness import UNSEEN, OwnWitness, TabletWitness, Witness, keep, kept
 from penbot.run.journal import Journal, Mark, NoJournal, meant, unfinished
+from penbot.run.roster import Roster
 from penbot.run.sheet import Inspector, Note, Sheetwork, run_sheet
 from penbot.run.streamer import Progress
 from penbot.run.tablet import Tablet
@@ -56,6 +58,7 @@ class Runner:
     progress: PageProgress | None
     check: LiveCheck | None = None
     earlier_key: str | None = None  # For a job that is resumed, the key of the port that it was on.
+    roster: Roster | None = None  # For a merge.
     _begun: bool = False
     _tablet: Tablet | None = None
     _traces: list[Trace] = field(default_factory=list)
@@ -64,6 +67,7 @@ class Runner:
     _unrepaired: str = ""
 
     def __post_init__(self) -> None:
+        self._clerk = Clerk(self.roster)
         if self.check is None:
             return
         if not self.job.pen_lifts:
@@ -82,10 +86,10 @@ class Runner:
                     f"This job has {pages} pages to write, and nobody can be asked to change the sheet. "
                     "Run it from a terminal, or export it and send one page at a time."
                 )
-            if any(stroke > mark.finished for stroke in self._pen_changes(mark.page)):
+            if any(stroke > mark.finished for stroke in self.job.pen_requests(mark.page)):
                 raise BadInput("This job has several pens, and nobody can be asked to change them. Use a terminal.")
             if mark.page and mark.reach < 0 and not self.answers.yes:
-                raise BadInput(f"Page {mark.page + 1} is next. Put a fresh sheet in the same place, and add --yes.")
+                raise BadInput(f"{self._paper_request(mark.page)} Then add --yes.")
 
     def run(self, journal: Journal | NoJournal, *, frame: bool = False) -> Run:
         """The journal is removed if the job ends, or if a new job never starts."""
@@ -95,6 +99,7 @@ class Runner:
         except Stopped as stop:
             return self._stopped(stop, journal)
         except BaseException as cause:
+            self._clerk.note_stop(journal.mark)
             if not self._begun or isinstance(journal, NoJournal):
                 journal.remove()
                 raise
@@ -117,7 +122,9 @@ class Runner:
             return run
         from penbot.job.checking import check_job
 
-        return replace(run, findings=check_job(run.capture, self.job))
+        findings = check_job(run.capture, self.job)
+        self._clerk.note(Mark(len(self.job.pages)), dict(enumerate(findings.sheets)))
+        return replace(run, findings=findings)
 
     def _so_far(self) -> Run:
         """Pages that are not begun are blank."""
@@ -138,7 +145,9 @@ class Runner:
             command = f"{_resume_command(journal)} {'--repair' if self.check.repair else '--check'}"
             command += f" --watch {shlex.quote(str(self.check.watch))}" * (self.check.watch is not None)
             told += f" To go on, run {command}; to give it up, penbot resume --discard {journal.number}."
-        return replace(run, findings=check_so_far(run.capture, self.job, stop.page, stop.strokes), stopped=told)
+        findings = check_so_far(run.capture, self.job, stop.page, stop.strokes)
+        self._clerk.note(journal.mark, dict(enumerate(findings.sheets)))
+        return replace(run, findings=findings, stopped=told)
 
     def _open(self, mark: Mark) -> AbstractContextManager[Station]:
         if self.job.arm is None:
@@ -158,7 +167,11 @@ class Runner:
                     station = links.enter_context(self._open(first))
                 if page == first.page and not station.begin(page, frame=frame):
                     return False
+                if page == first.page and (anew := self._clerk.begin_again(first, self.answers)):
+                    station.recheck()
+                    journal.note(anew)
                 self._page(station, journal, page, tablet)
+                self._clerk.close_page(job, page, self._traces[-1] if self.check else None)
                 if page + 1 < len(job.pages):
                     keep(journal, page, UNSEEN if tablet else self._traces[-1])
                     journal.note(Mark(page + 1))
@@ -167,13 +180,14 @@ class Runner:
 
     def _page(self, station: Station, journal: Journal | NoJournal, page: int, tablet: TabletWitness | None) -> None:
         operator, mark = self.answers.operator, journal.mark
-        changes = self._pen_changes(page) if operator else {}
+        changes = self.job.pen_requests(page) if operator else {}
         fresh = mark.reach < 0
-        requests = [f"Put a fresh sheet in the same place, for page {page + 1}."] * (fresh and page > 0)
+        requests = [self._paper_request(page)] if fresh and page > 0 else []
         requests += [request for stroke, request in changes.items() if stroke <= mark.finished][-1:]
         if operator and requests:
             operator.wait(" ".join(requests))
             station.recheck()
+        self._clerk.note(mark._replace(reach=self.job.pages[page].stroke_count))  # A kill leaves no time to.
         if fresh or self.port.own_simulator:
             mark = mark._replace(sheet_ms=int(station.clock() * 1000) if self.port.sees_ink else 0)
         if tablet:
@@ -248,13 +262,10 @@ class Runner:
         policy = Policy(pause, check.repair, self.answers.operator, real_time=not self.port.sees_ink)
         return Inspection(self.job, page, stroke, station, witness, policy, draw)
 
-    def _pen_changes(self, page: int) -> dict[int, str]:
-        """What to ask for, by the stroke that it comes before."""
-        if self.job.profile.pen.kind == "carousel" or len(np.unique(np.hstack([p.pen for p in self.job.pages]))) < 2:
-            return {}
-        pen = self.job.pages[page].pen
-        changes = np.flatnonzero(np.diff(pen, prepend=-1)).tolist()
-        return {stroke: f"Put pen {pen[stroke] + 1} in the holder, without moving the carriage." for stroke in changes}
+    def _paper_request(self, page: int) -> str:
+        return (
+            self.roster.request(page) if self.roster else f"Put a fresh sheet in the same place, for page {page + 1}."
+        )
 
     def _paper(self, station: Station, journal: Journal | NoJournal, mark: Mark, fresh: bool) -> Trace:
         """What has been seen of the present sheet."""

@@ -20,6 +20,7 @@ from penbot.page.setup import PageSetup
 from penbot.run.journal import Header, Journal, Mark, NoJournal
 from penbot.run.operator import Operator
 from penbot.run.position import Carriage
+from penbot.run.roster import ROSTER_FILE, Roster
 
 _TITLE_CHARACTERS = 40
 
@@ -36,8 +37,12 @@ def send(
     carriage: Carriage | None = None,
     frame: bool = False,
     check: LiveCheck | None = None,
+    roster: Roster | None = None,
 ) -> Run:
-    """Run a job on a device, a pyserial URL, "sim" or a transport. `machine` confirms the job's own."""
+    """Run a job on a device, a pyserial URL, "sim" or a transport.
+
+    `machine` confirms the job's own. `roster` is for `send_merge`.
+    """
     link = Port(port, rig, job.arm)
     if machine is not None:
         _require_same(load_machine(machine), job.profile)
@@ -46,7 +51,7 @@ def send(
             choose_profile(None, real_port=True)
         _require_same(calibrated(job.profile), job.profile)
     job.vet()
-    return _start(Runner(job, link, Answers(operator, yes, carriage), progress, check), frame)
+    return _start(Runner(job, link, Answers(operator, yes, carriage), progress, check, roster=roster), frame)
 
 
 def send_file(
@@ -78,10 +83,11 @@ def send_file(
 
 
 def _start(runner: Runner, frame: bool) -> Run:
-    job, port = runner.job, runner.port
+    job, port, roster = runner.job, runner.port, runner.roster
     runner.require_answers(Mark())
+    title = roster.title if roster else job.text
     header = Header(
-        title="".join(filter(str.isprintable, " ".join(job.text.split())))[:_TITLE_CHARACTERS],
+        title="".join(filter(str.isprintable, " ".join(title.split())))[:_TITLE_CHARACTERS],
         machine=job.profile.name,
         port=port.name,
         port_key=port.key,
@@ -92,7 +98,8 @@ def _start(runner: Runner, frame: bool) -> Run:
     )
     journal: Journal | NoJournal
     try:
-        journal = Journal.begin(header, {JOB_FILE: format_job(job)})
+        files = {ROSTER_FILE: roster.model_dump_json().encode()} if roster else {}
+        journal = Journal.begin(header, files | {JOB_FILE: format_job(job)})
     except BadInput:
         if not port.own_simulator:
             raise

@@ -1,0 +1,190 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+import penbot
+from penbot.cli import making, options
+from penbot.cli.messages import Results, clock_time, how_to_lay, tell
+from penbot.cli.resume import go_on
+from penbot.cli.running import find_port, operator_for, refuse_blind_capture, report_rows, report_run
+from penbot.cli.terminal import Terminal, open_terminal
+from penbot.files import write_all
+from penbot.page.units import parse_counts
+
+if TYPE_CHECKING:
+    from penbot.job.commission import Choices
+
+
+def _bed(
+    bed: Annotated[str | None, Option(metavar="ACROSSxDOWN", help="How many cards lie on the machine at once.")] = None,
+    gap: Annotated[str | None, Option(metavar="LENGTH", help="Between those cards. Unless given, they touch.")] = None,
+) -> "penbot.Bed | None":
+    if bed is None:
+        if gap is not None:
+            raise penbot.BadInput("--gap lies between the cards of a bed. Add --bed, such as --bed 2x2.")
+        return None
+    try:
+        counts = parse_counts(bed)
+    except penbot.BadInput:
+        raise penbot.BadInput(f"{bed!r} is not a number of cards. Write it as ACROSSxDOWN, such as 2x3.") from None
+    return penbot.Bed(*counts, options.length_mm(gap) or 0.0)
+
+
+def merge(
+    *,
+    template: Annotated[Path, Argument(metavar="TEMPLATE", help="A text with {{fields}}, or a .toml layout.")],
+    data: Annotated[Path, Argument(metavar="DATA", help="A .csv, .tsv or .xlsx file with a header.")],
+    folder: Annotated[Path | None, Option("--output", "-o", metavar="FOLDER", help="For the pieces' files.")] = None,
+    formats: Annotated[
+        list[str] | None,
+        Option("--format", metavar="NAME", help="Such as gcode, svg or png. Repeatable. Unless given, the machine's."),
+    ] = None,
+    rows: Annotated[str | None, Option(metavar="1-10,15,20-", help="Counted from 1 under the header.")] = None,
+    sheet: Annotated[str | None, Option(metavar="NAME", help="The worksheet, if several have the fields.")] = None,
+    encoding: Annotated[str | None, Option(metavar="NAME", help="Of a CSV file, such as cp1250.")] = None,
+    bed: Annotated["penbot.Bed | None", options.Group(_bed)],
+    record: Annotated[
+        Path | None, Option(metavar="FILE", help="What is written and checked: FOLDER/record.csv or DATA-record.csv.")
+    ] = None,
+    again: Annotated[bool, Option("--again", help="Also write the rows that the record has as written.")] = False,
+    page: Annotated["penbot.PageSetup", options.Group(options.page_setup)],
+    choices: Annotated["Choices", options.Group(making.choices)],
+    to: Annotated[making.Delivery, options.Group(making.delivery)],
+    as_json: options.Json = False,
+) -> None:
+    """Write a piece for each row of a spreadsheet: to files, on a machine, or both."""
+    if formats and folder is None:
+        raise penbot.BadInput("--format needs a folder for the files: add -o FOLDER.")
+    if (record or again) and to.port is None:
+        raise penbot.BadInput("A record is kept of what a machine writes: add --port, or drop --record and --again.")
+    results = Results(as_json)
+
+    def make() -> "penbot.Merge":
+        with making.uncollected():
+            from penbot.job.merging_files import suffixes_of
+
+            suffixes_of(formats or ())
+            return penbot.merge(
+                template, data, rows=rows, bed=bed, sheet=sheet, encoding=encoding, page=page, **choices
+            )
+
+    if to.port is None:
+        merged = make()
+        with making.uncollected():
+            saved = merged.save(folder, formats) if folder else None
+            _summarise(merged, results)
+        if saved:
+            _report_saved(saved, results)
+        elif not as_json:
+            results.say("Nothing was saved or sent: add -o FOLDER or --port PORT.")
+    else:
+        from penbot.job.merging_sending import stopped_job, written_entries
+
+        record = record or (folder / "record.csv" if folder else Path(f"{data.stem}-record.csv"))
+        with open_terminal() as terminal:
+            port = find_port(to.port, penbot.load_machine(choices["machine"]), terminal)
+            seeds = [one.seed for one in sorted(written_entries(port, record), key=lambda one: one.time)]
+            if choices["seed"] is None and seeds and seeds[-1].removeprefix("'").removeprefix("-").isdecimal():
+                choices["seed"] = int(seeds[-1].removeprefix("'"))  # The rest of the list is in the same hand.
+            merged = make()
+            if (number := stopped_job(merged, port)) is not None:
+                go_on(number, port, to.given, to.rig, to.captures, to.check, terminal, results)
+            else:
+                left = _announce(merged, port, record, again, folder, formats, [template, data], to, results)
+                _send(left, port, record, to, terminal, results)
+    results.finish()
+
+
+def _announce(
+    merged: "penbot.Merge",
+    port: str,
+    record: Path,
+    again: bool,
+    folder: Path | None,
+    formats: list[str] | None,
+    inputs: list[Path],
+    to: making.Delivery,
+    results: Results,
+) -> "penbot.Merge":
+    """Save the files and the proof, and tell the time. Returns what is still to be written."""
+    from penbot.job.merging_files import PROOF_FILE
+    from penbot.job.merging_sending import still_to_write
+    from penbot.job.outputs import vet_outputs
+    from penbot.run.roster import name_rows
+
+    left = merged if again else still_to_write(merged, port, record)
+    left.job.require_motion()
+    refuse_blind_capture(port, to.captures, to.check)
+    saved = merged.save(folder, formats) if folder else None
+    vet_outputs([], to.captures, len(left.loads), [*inputs, record, *to.check.watched], to.check.reports)
+    if done := set(merged.pieces) - set(left.pieces):
+        results.say(f"Leaving out {name_rows(piece.row for piece in done)}: written already, as {record} shows.")
+    _summarise(left, results)
+    if saved:
+        _report_saved(saved, results)
+    else:
+        proof = Path(f"{inputs[1].stem}-{PROOF_FILE}")
+        write_all({proof: left.proof()})
+        _report_proof(proof, results)
+    return left
+
+
+def _send(
+    merged: "penbot.Merge", port: str, record: Path, to: making.Delivery, terminal: Terminal, results: Results
+) -> None:
+    from penbot.job.merging_sending import roster_for
+
+    roster, operator = roster_for(merged, port, record), operator_for(port, terminal, to.check)
+    if operator and not to.given["yes"]:
+        operator.wait(f"Look over the proof. {roster.request(0)}")
+    run = penbot.send_merge(
+        merged,
+        port,
+        record,
+        again=True,  # What is written has been left out.
+        rig=to.rig,
+        progress=terminal.progress,
+        operator=operator,
+        frame=to.frame,
+        check=to.check.live,
+        **to.given,
+    )
+    terminal.settle()
+    report_run(run, port, to.captures, to.check, results)
+    if run.written:
+        report_rows(roster, results)
+
+
+def _summarise(merged: "penbot.Merge", results: Results) -> None:
+    from penbot.run.roster import name_rows
+
+    job, pieces, loads = merged.job, len(merged.pieces), len(merged.loads)
+    results.figures |= merged.to_json()
+    for note in filter(None, (*merged.notes, *job.skipped, job.warning)):
+        tell(note)
+    noun = "bed" if merged.bed.places > 1 else "sheet"
+    paper = f" on {loads} {noun}{'s' * (loads > 1)}" * (noun == "bed" or loads != pieces)
+    time = "" if job.duration_s is None else f", {clock_time(job.duration_s)} on {job.profile.name}"
+    results.say(f"Seed {job.seed}: {pieces} piece{'s' * (pieces > 1)}{paper}, {job.pen_lifts} pen lifts{time}.")
+    if shrunk := [piece.row for piece in merged.pieces if piece.shrunk]:
+        results.say(f"Shrunk to fit: {name_rows(shrunk)}.")
+    if job.motion is None:
+        results.say(f"It can't be plotted as it lies. {job.misfit}")
+    elif laying := how_to_lay(job):
+        results.say(laying + " The cards of a bed count as one sheet." * (noun == "bed"))
+
+
+def _report_saved(saved: "penbot.Saved", results: Results) -> None:
+    files = [str(path) for path in saved.files]
+    results.figures["files"] = files
+    results.say(f"Saved {files[0]}{f' and {len(files) - 1} more' * (len(files) > 1)}.")
+    if saved.set_aside:
+        count = len(saved.set_aside)
+        results.say(f"Moved {count} file{'s' * (count > 1)} of an earlier merge to {saved.set_aside[0].parent}.")
+    _report_proof(saved.proof, results)
+
+
+def _report_proof(proof: Path, results: Results) -> None:
+    results.figures["proof"] = str(proof)
+    results.say(f"The proof sheet is {proof}.")

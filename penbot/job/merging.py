@@ -1,0 +1,119 @@
+"""From a template and a table to a Merge."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Unpack
+
+from penbot.errors import BadInput
+from penbot.job.commission import Choices, commission
+from penbot.job.composing import compose_pieces
+from penbot.job.merging_bed import Bed
+from penbot.job.merging_model import Card, Merge, Piece
+from penbot.job.merging_rows import BadRows, RowProblem, choose_rows
+from penbot.page.fields import Wording, tidy
+from penbot.page.pieces import Problem
+from penbot.page.setup import PageSetup
+from penbot.page.template import Template, load_template
+from penbot.table.model import Row, Table
+from penbot.table.reading import read_table
+
+_LABEL_CHARACTERS = 60
+
+
+def merge(
+    template: Template | str | Path,
+    data: Table | str | Path,
+    *,
+    rows: str | Iterable[int] | None = None,
+    bed: Bed | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    page: PageSetup | None = None,
+    **choices: Unpack[Choices],
+) -> Merge:
+    """A piece for each row, or BadRows with all that is wrong. Nothing moves and no file is made.
+
+    `rows` are counted from 1 under the header, and may be text such as "1-10,15,20-". `sheet` and `encoding` are for
+    reading the table. The other arguments are those of `write`.
+    """
+    template = template if isinstance(template, Template) else load_template(template)
+    if not (fields := template.fields):
+        raise BadInput("The template has no fields, so it would take nothing from the rows. Write them as {{name}}.")
+    table = data if isinstance(data, Table) else read_table(data, fields, sheet=sheet, encoding=encoding)
+    columns, chosen, order = _columns(table, fields), choose_rows(table, rows), commission(choices)
+    values = [{name: tidy(row.cells[column]) for name, column in columns.items()} for row in table.rows]
+    index_of = {row.number: index for index, row in enumerate(table.rows)}
+    wanted = [index_of[row.number] for row in chosen]
+    composed = compose_pieces(template, values, order, page=page, wanted=wanted)
+
+    texts = (text for text in (template.text, *(box.text for box in template.boxes)) if text)
+    may_be_blank = any(field.otherwise for text in texts for field in Wording(text).fields)
+    problems = [
+        problem
+        for row, piece in zip(chosen, composed, strict=True)
+        for problem in _problems(table, row, columns, piece.problems, may_be_blank)
+    ]
+    if problems:
+        raise BadRows(table.name, problems)
+
+    repeats, cards = _repeats([tuple(own.values()) for own in values]), []
+    for row, index, made in zip(chosen, wanted, composed, strict=True):
+        cells = list(values[index].values())
+        key = _digest(made.text, cells, repeats[index])
+        piece = Piece(row.number, row.line, _label(cells), key, made.text, made.pages, made.shrunk, order.job)
+        cards += [Card(piece, number) for number in range(1, len(made.pages) + 1)]
+    bed, settings = bed or Bed(), sorted((name, str(one)) for name, one in choices.items() if name != "seed")
+    recipe = _digest(template.to_json(), page, bed, settings, [(card.piece.row, card.key) for card in cards])
+    name, seed_given = Path(table.name).name, choices.get("seed") is not None
+    return Merge(name, table.rows[-1].number, tuple(cards), bed, recipe, seed_given, table.notes)
+
+
+def _columns(table: Table, fields: Sequence[str]) -> dict[str, int]:
+    columns, complaints = {}, []
+    for name in fields:
+        try:
+            columns[name] = table.column(name)
+        except BadInput as error:
+            complaints.append(str(error))
+    if complaints:
+        raise BadInput("\n".join(complaints))
+    return columns
+
+
+def _problems(
+    table: Table, row: Row, columns: dict[str, int], written: Sequence[Problem], may_be_blank: bool
+) -> Iterator[RowProblem]:
+    """A cell that could not be read is not also blamed for how it would be written."""
+    unread = {column: row.problems[column] for column in columns.values() if column in row.problems}
+    for column, sentence in unread.items():
+        yield RowProblem(row.number, row.line, table.columns[column], sentence)
+    if not (unread or may_be_blank or any(tidy(row.cells[column]) for column in columns.values())):
+        names = ", ".join(repr(table.columns[column]) for column in columns.values())
+        yield RowProblem(row.number, row.line, None, f"It has nothing under {names}. Fill it in, or remove it.")
+        return
+    for name, sentence in written:
+        if name is None or columns[name] not in unread:
+            yield RowProblem(row.number, row.line, name and table.columns[columns[name]], sentence)
+
+
+def _repeats(rows: Sequence[tuple[str, ...]]) -> list[int]:
+    """For each row, how many like it came before."""
+    seen: Counter[tuple[str, ...]] = Counter()
+    repeats = []
+    for row in rows:
+        repeats.append(seen[row])
+        seen[row] += 1
+    return repeats
+
+
+def _label(cells: Sequence[str]) -> str:
+    """It is shown on terminals, so it holds no control characters."""
+    label = "".join(filter(str.isprintable, ", ".join(" ".join(cell.split()) for cell in cells if cell)))
+    return label if len(label) <= _LABEL_CHARACTERS else f"{label[: _LABEL_CHARACTERS - 3]}..."
+
+
+def _digest(*parts: object) -> str:
+    """It starts with a letter, so that no spreadsheet takes it for a number."""
+    return "k" + hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]

@@ -1,0 +1,79 @@
+"""A merge as a folder of files."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+from penbot.errors import BadInput
+from penbot.files import write_all
+from penbot.firmware.family import family_of
+from penbot.job.merging_model import Card, Merge, text_of
+from penbot.job.model import Job, Motion
+from penbot.job.outputs import JOB_FORMATS, contents_of
+from penbot.motion.plan import plan_motion
+
+PROOF_FILE, EARLIER_FOLDER = "proof.html", "earlier"
+_SLUG_LETTERS = 30
+_OWN_NAME = re.compile(rf"rows?-\d{{3,}}[-a-z0-9]*({'|'.join(map(re.escape, JOB_FORMATS))})")
+
+
+class Saved(NamedTuple):
+    files: list[Path]  # The pieces'.
+    proof: Path
+    set_aside: list[Path]  # Where the files of an earlier merge now are.
+
+
+def suffixes_of(formats: Iterable[str]) -> list[str]:
+    names = [name for given in ([formats] if isinstance(formats, str) else formats) for name in given.split(",")]
+    suffixes = list(dict.fromkeys("." + name.strip().lower().lstrip(".") for name in names))
+    if unknown := [suffix[1:] for suffix in suffixes if suffix not in JOB_FORMATS]:
+        raise BadInput(f"{unknown[0]!r} is no format that can be written: use {', '.join(s[1:] for s in JOB_FORMATS)}.")
+    return suffixes
+
+
+def save_merge(merge: Merge, folder: Path, formats: Iterable[str] | None) -> Saved:
+    """Files of an earlier merge are set aside: left there, they would be sent with these."""
+    own = ".csv" if merge.job.arm else family_of(merge.job.plotter).suffix
+    suffixes, contents = suffixes_of(formats or [own]), {}
+    for stem, job in _jobs(merge):
+        contents |= contents_of(job, [folder / f"{stem}{suffix}" for suffix in suffixes])
+    proof, set_aside = folder / PROOF_FILE, []
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        write_all(contents | {proof: merge.proof()})
+        for path in sorted(folder.iterdir()):
+            if path not in contents and _OWN_NAME.fullmatch(path.name):
+                (folder / EARLIER_FOLDER).mkdir(exist_ok=True)
+                set_aside.append(path.replace(folder / EARLIER_FOLDER / path.name))
+    except OSError as error:
+        raise BadInput(f"Can't save in the folder {folder}: {error.strerror}. Choose another.") from error
+    return Saved(list(contents), proof, set_aside)
+
+
+def _jobs(merge: Merge) -> Iterator[tuple[str, Job]]:
+    """The parts of the merge's job, each with the stem of its files."""
+    job, first = merge.job, 0
+    for stem, group in groupby(merge.loads, lambda load: _stem(merge, load)):
+        loads = list(group)
+        part, cards = slice(first, first := first + len(loads)), [card for load in loads for card in load]
+        pages, motion = job.pages[part], job.motion
+        if motion:
+            plans = pages if job.arm else [plan_motion(page, job.plotter, motion.placement) for page in pages]
+            motion = Motion(motion.placement, motion.programs[part], sum(plan.travel_mm for plan in plans))
+        shrunk = any(card.piece.shrunk for card in cards)
+        yield stem, replace(job, text=text_of(cards), pages=pages, motion=motion, shrunk=shrunk)
+
+
+def _stem(merge: Merge, load: Sequence[Card]) -> str:
+    """Of a cell, only plain letters and digits get into a name."""
+    digits = max(3, len(str(merge.row_count)))
+    first, last = (f"{card.piece.row:0{digits}}" for card in (load[0], load[-1]))
+    if merge.bed.places > 1:
+        return f"rows-{first}-{last}"
+    plain = unicodedata.normalize("NFKD", load[0].piece.label.casefold()).encode("ascii", "ignore").decode()
+    words = re.findall("[a-z0-9]+", plain.partition(",")[0].lower()[:_SLUG_LETTERS])
+    return "-".join(["row", first, *words])

@@ -1,0 +1,69 @@
+"""The record of a merge: a CSV file that says which rows are on paper, and what the check made of them.
+
+It is read as any spreadsheet is, so it still counts after its owner has saved it from Excel.
+"""
+
+import csv
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from filelock import FileLock
+
+from penbot.errors import BadInput
+from penbot.files import write_all
+from penbot.run.state import make_folder, state_folder
+from penbot.table.reading import read_table
+
+_FORMAT = "1"
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+class Entry(NamedTuple):
+    """One line of the file."""
+
+    row: str
+    line: str
+    page: str
+    label: str
+    status: str  # waiting, begun or written
+    check: str  # pass, fail, unverified, or empty
+    faults: str
+    time: str
+    paper: str
+    seed: str
+    key: str
+    format: str = _FORMAT
+
+
+Entries = dict[tuple[str, str], Entry]  # By paper and key, so that a rehearsal never counts for a real sheet.
+
+
+def read_record(path: Path) -> Entries:
+    if not path.exists():
+        return {}
+    try:
+        table = read_table(path, Entry._fields)
+        columns = [table.column(name) for name in Entry._fields]
+    except BadInput as error:
+        raise BadInput(f"{path} is there already, and is no record of a merge. Move it away.") from error
+    entries = [Entry(*(row.cells[column] for column in columns)) for row in table.rows]
+    if any(entry.format not in (_FORMAT, "") for entry in entries):
+        raise BadInput(f"{path} is the record of a later penbot. Upgrade penbot.")
+    return {(entry.paper, entry.key): entry._replace(status=entry.status.lower()) for entry in entries}
+
+
+@contextmanager
+def amending(path: Path) -> Iterator[Entries]:
+    """Two machines may share a list, and so its record."""
+    with FileLock(make_folder(state_folder("jobs")) / "records.lock"):
+        yield (entries := read_record(path))
+        text = io.StringIO()
+        writer = csv.writer(text)
+        writer.writerow(Entry._fields)
+        for entry in sorted(entries.values(), key=lambda one: (one.paper, one.row.zfill(9), one.page.zfill(9))):
+            writer.writerow("'" * cell.startswith(_FORMULA_STARTS) + cell for cell in entry)
+        make_folder(path.parent)
+        write_all({path: text.getvalue().encode("utf-8-sig")})  # Without the mark, Excel spoils the accents.
