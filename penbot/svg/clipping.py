@@ -14,7 +14,8 @@ Areas = NDArray[np.object_]
 
 _TOLERANCE_MM = 0.002
 _EDGE_MM = 1e-6  # A line along the very edge is inside.
-_MOST_CROSSINGS = 100_000  # Of one shape with itself.
+_MOST_CROSSINGS = 20_000  # Of one shape with itself: a few seconds of work.
+_FARTHEST_MM = 1e9  # Shapely overflows on absurd coordinates.
 _MOST_CUTS = 2_000_000
 
 
@@ -34,9 +35,8 @@ def regions(curves: Curves, rule: str = "nonzero") -> Areas:
     wide = counts > 2
     if not wide.any():
         return areas
-    rings = np.asarray(
-        shapely.linearrings(_xy(points[np.repeat(wide, counts)]), indices=run_index(starts_of(counts[wide])))
-    )
+    xy = np.clip(_xy(points[np.repeat(wide, counts)]), -_FARTHEST_MM, _FARTHEST_MM)
+    rings = np.asarray(shapely.linearrings(xy, indices=run_index(starts_of(counts[wide]))))
     owner, first, count = np.unique(curves.owner[wide], return_index=True, return_counts=True)
     areas[owner] = shapely.polygons(rings[first])
     for index in np.flatnonzero((count > 1) | ~shapely.is_valid(areas[owner])):
@@ -96,7 +96,7 @@ def _filled(rings: Areas, rule: str) -> BaseGeometry:
                     f"A shape to clip by or to hatch crosses itself over {_MOST_CROSSINGS:,} times. Simplify it."
                 )
     faces = shapely.get_parts(shapely.polygonize([shapely.union_all(rings)]))
-    faces = faces[shapely.area(faces) > 0]
+    faces = faces[shapely.area(faces) > _EDGE_MM * shapely.length(faces)]  # Rounding leaves slivers.
     xy = shapely.get_coordinates(shapely.point_on_surface(faces))
     winding = np.zeros(len(faces))
     for batch in np.array_split(np.arange(len(faces)), len(faces) // 1024 + 1):
@@ -105,7 +105,7 @@ def _filled(rings: Areas, rule: str) -> BaseGeometry:
         a, b = first[edge] - probes[ray], last[edge] - probes[ray]
         rising = (b.imag > 0).astype(np.int64) - (a.imag > 0)
         winding[batch] = np.bincount(ray, rising * (rising * _cross(a, b) > 0), len(batch))
-    return shapely.coverage_union_all(faces[winding % 2 == 1 if rule == "evenodd" else winding != 0])
+    return shapely.union_all(faces[winding % 2 == 1 if rule == "evenodd" else winding != 0])
 
 
 def _sort_segments(controls: Points, area: BaseGeometry) -> tuple[Flags, Flags]:

@@ -179,6 +179,11 @@ def test_a_rule_holds_within_a_shape_and_not_between_shapes():
     assert [region(path(STAR), rule).contains(shapely.Point(50, 50)) for rule in ("nonzero", "evenodd")] == [1, 0]
 
 
+def test_slivers_and_vast_shapes_still_clip():
+    assert region(path("m25.25,-30 T19.44 -27.26")).area == pytest.approx(0)
+    assert corners(clip(path("M-5 1H5"), region(path("M0 0H1e38V1e38H0z")))) == [[1j, 5 + 1j]]
+
+
 def test_a_clipped_circle_is_still_an_arc():
     arc = clip(one(shapes.ellipses, 0, 0, 10, 10), shapely.box(-20, -20, -5, 20))
     assert lengths(arc) == pytest.approx([20 * np.pi / 3], abs=0.005)
@@ -225,6 +230,6 @@ def test_runaway_dashes_hatching_and_crossings_are_refused():
         dash(path(SQUARE), [1e-9])
     with pytest.raises(BadInput, match="hatching"):
         hatch(region(path(SQUARE)), 1e-9, 0)
-    scribble = " ".join(map(str, np.random.default_rng(3).uniform(0, 100, 2400)))
+    scribble = " ".join(map(str, np.random.default_rng(3).uniform(0, 100, 1200)))
     with pytest.raises(BadInput, match="crosses itself"):
         region(shapes.polylines([scribble]))
