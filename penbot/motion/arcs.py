@@ -18,7 +18,7 @@ from penbot.ink.drawing import Drawing
 from penbot.ink.trace import Trace
 
 DECIMALS = 3  # With two, a small arc's ends miss its circle by more than GRBL allows.
-_ROUNDING_MM = 0.0015  # How far rounding the ends and the centre can move an arc.
+ROUNDING_MM = 0.0015  # How far rounding the ends and the centre can move an arc.
 _SAMPLING_MM = 0.002
 _SPAN_SAMPLES = 160  # Longer spans are cut, to bound the number of rounds.
 _STRIDE_SAMPLES = 16
@@ -27,7 +27,7 @@ _MAX_SWEEP = 2.6
 _MAX_KINK = 0.2  # Radians that a single arc may differ from the curve's heading. It costs no predicted time.
 # Arcs beyond these become lines: rounding can turn a tiny arc into a full circle, and
 # single-precision firmware can't follow a huge one.
-_MIN_SAGITTA_MM, _MIN_CHORD_MM, _MAX_RADIUS_MM = 0.001, 0.01, 1000.0
+MIN_SAGITTA_MM, MIN_CHORD_MM, MAX_RADIUS_MM = 0.001, 0.01, 1000.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,7 @@ class Arcs:
     def to_centre_mm(self) -> Points:
         """From each arc's start to its centre; 0 for a line."""
         curved = self.sweep != 0
-        return _round(
+        return rounded(
             curved * (self.end_mm - self.start_mm) * (0.5 + 0.5j / np.tan(np.where(curved, self.sweep, 1) / 2))
         )
 
@@ -101,9 +101,7 @@ class _Biarcs:
         half_mm = span_mm / (2 * np.cos(rise))
         self._curvature = 2 * np.sin(half_sweep) / half_mm
         sagitta_mm = np.abs(np.tan(half_sweep / 2)) * half_mm / 2
-        flat = (
-            (sagitta_mm < _MIN_SAGITTA_MM) | (np.abs(self._curvature) < 1 / _MAX_RADIUS_MM) | (half_mm < _MIN_CHORD_MM)
-        )
+        flat = (sagitta_mm < MIN_SAGITTA_MM) | (np.abs(self._curvature) < 1 / MAX_RADIUS_MM) | (half_mm < MIN_CHORD_MM)
         self.sweep = np.where(flat, 0, 2 * half_sweep)
         self._flattening_mm = (flat * sagitta_mm).max(axis=0)
         # Distance to a circle can't see a curve that doubles back along it, but length can.
@@ -140,7 +138,7 @@ def fit_arcs(drawing: Drawing, tolerance_mm: float) -> Arcs:
         nowhere = np.zeros(0, np.complex128)
         return Arcs(nowhere, starts_of([]), nowhere, nowhere, np.zeros(0))
     line = _Polyline.of(drawing.sample(_SAMPLING_MM).trace)
-    allowed_mm = tolerance_mm - _SAMPLING_MM - _ROUNDING_MM
+    allowed_mm = tolerance_mm - _SAMPLING_MM - ROUNDING_MM
     first, last = _verified(line, *_greedy_cover(line, 0.97 * allowed_mm), allowed_mm)
     leave, arrive = line.end_angles(first, last)
     biarcs = _Biarcs(line, first, last, leave, arrive)
@@ -154,11 +152,11 @@ def fit_arcs(drawing: Drawing, tolerance_mm: float) -> Arcs:
         good = (simpler.error_mm() <= allowed_mm) & ((bow[tried] == 0) | simpler.sweep.all(axis=0))
         single[tried[good]], sweep[tried[good], 1] = True, -2 * bow[tried[good]]
 
-    knots_mm = _round(np.column_stack([line.points_mm[first], biarcs.joint_mm, line.points_mm[last]]))
+    knots_mm = rounded(np.column_stack([line.points_mm[first], biarcs.joint_mm, line.points_mm[last]]))
     knots_mm[single, 1] = knots_mm[single, 0]
     moves = knots_mm[:, :2] != knots_mm[:, 1:]
     return Arcs(
-        _round(line.points_mm[line.stroke_starts[:-1]]),
+        rounded(line.points_mm[line.stroke_starts[:-1]]),
         starts_of(moves.sum(axis=1))[np.searchsorted(first, line.stroke_starts)],
         knots_mm[:, :2][moves],
         knots_mm[:, 1:][moves],
@@ -201,5 +199,5 @@ def _verified(line: _Polyline, first: Ints, last: Ints, allowed_mm: float) -> tu
     return np.sort(np.concatenate(firsts)), np.sort(np.concatenate(lasts))
 
 
-def _round(points_mm: Points) -> Points:
+def rounded(points_mm: Points) -> Points:
     return np.round(points_mm, DECIMALS) + 0j  # The sum turns -0.0 into 0.0.

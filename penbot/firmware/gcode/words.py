@@ -1,9 +1,9 @@
 """A dialect of G-code: how one firmware spells the few things that a pen plotter needs."""
 
-import math
 from dataclasses import dataclass
 
 from penbot.machine.pens import Pen, ServoPen, SolenoidPen, SwitchedPen, ZPen
+from penbot.machine.quantities import Reals
 from penbot.motion.arcs import DECIMALS
 
 
@@ -21,7 +21,6 @@ class Words:
     dwell_units_s: int  # Its units in a second.
     pen_level: tuple[str, ...]  # Sets a servo or a solenoid once the moves before it are over.
     pen_off: tuple[str, ...]  # The same for a solenoid's level of 0.
-    arcs: bool
     rapids_need_feed: bool  # G0 runs at the last feed, not at the machine's top speed.
     pen_level_s: float = 0.0  # How long `pen_level` itself waits. It counts towards the pen's waits.
     pen_sweep: tuple[str, ...] = ()  # Takes a servo to a level over a time, in the dwell's units.
@@ -36,8 +35,8 @@ class Words:
         units = number(seconds * self.dwell_units_s)
         return [self.dwell.format(units)] if float(units) else []
 
-    def whole_dwell_s(self, seconds: float) -> float:
-        return math.ceil(seconds / self.dwell_step_s - 1e-6) * self.dwell_step_s
+    def whole_dwell_s(self, seconds: Reals) -> Reals:
+        return -((1e-6 - seconds / self.dwell_step_s) // 1) * self.dwell_step_s
 
     def rapid_feed(self, rate_mm_min: float) -> str:
         return f"F{number(rate_mm_min)}" if self.rapids_need_feed else ""

@@ -12,22 +12,20 @@ from penbot.firmware.grbl.timing import predict_duration_s
 from penbot.firmware.program import NO_STROKE, Program
 from penbot.machine.grbl import Grbl
 from penbot.machine.profile import Profile
+from penbot.motion.fitting import fit
 from penbot.motion.plan import Plan
-from penbot.motion.step_lines import fit_step_lines
 
 MODES = "G21G90G17G94"  # Millimetres, absolute, arcs in XY, feed per minute.
-WORDS = Words(
-    (MODES,), "", "G4P{}", 1, ("M3S{}",), ("M5",), arcs=True, rapids_need_feed=False, dwell_step_s=0.05, hovers=True
-)
+WORDS = Words((MODES,), "", "G4P{}", 1, ("M3S{}",), ("M5",), rapids_need_feed=False, dwell_step_s=0.05, hovers=True)
 
 
 def encode(plan: Plan, profile: Profile) -> Program:
     dialect, firmware = dialect_of(profile), profile.firmware_as(Grbl)
     scale = math.sqrt(2) if dialect.feed_along_motors and profile.geometry.kind == "corexy" else 1
-    step_lines = fit_step_lines(plan.ink, profile, firmware.junction_deviation_mm) if firmware.fit == "steps" else None
-    words = replace(WORDS, arcs=dialect.arcs)
+    deviation_mm = firmware.junction_deviation_mm if firmware.fit == "steps" else 0.0
+    arcs = fit(plan.ink, profile, arcs=dialect.arcs, deviation_mm=deviation_mm)
     feed_mm_min = round(profile.feed_mm_min * scale, 3)
-    program = encoder.encode(plan, profile, words, predict_duration_s, feed_mm_min, step_lines)
+    program = encoder.encode(plan, profile, WORDS, predict_duration_s, feed_mm_min, arcs)
     if profile.pen.kind != "z" or firmware.variant != "1.1":
         return program
     # RS274 wants a program's end marked. But M2 cuts a servo's output, and not every relative keeps G92 through it.

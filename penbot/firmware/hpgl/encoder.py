@@ -13,17 +13,18 @@ import numpy as np
 
 from penbot.errors import BadInput
 from penbot.firmware.program import NO_STROKE, Program
-from penbot.ink.arrays import Points
+from penbot.ink.arrays import Floats, Ints, Points, run_index, starts_of
 from penbot.machine.hpgl import Hpgl
 from penbot.machine.pens import CarouselPen
 from penbot.machine.profile import Profile
+from penbot.motion.fitting import fit
 from penbot.motion.plan import Plan
-from penbot.motion.polylines import corners_of, fit_lines
+from penbot.motion.polylines import corners_of
 
 INITIALISE, LIFT = "IN;", "PU;"
 CHECKPOINT = "OS;OA;"  # What the driver asks after each stroke: the status, and where the pen is.
 _ANSWER_BYTES = len("16\r1000,1000,0\r")
-_STEPS_A_LINE = 6  # So that the longest line fits the smallest buffer.
+_WORDS_A_LINE = 12  # Six steps, so that the longest line fits the smallest buffer.
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +71,7 @@ def check_stall(stall: int, profile: Profile) -> None:
 
 def encode(plan: Plan, profile: Profile) -> Program:
     check_stall(int(plan.ink.pen.max(initial=0)) + 1, profile)
-    corners_mm, starts = corners_of(fit_lines(plan.ink, profile.tolerance_mm))
+    corners_mm, starts = corners_of(fit(plan.ink, profile, arcs=False))
     units, spans, speed_cm_s = to_units(corners_mm, profile), pairwise(starts.tolist()), profile_speed_cm_s(profile)
     pens = plan.ink.pen.tolist()
     return spell(
@@ -82,17 +83,25 @@ def spell(strokes: Sequence[Stroke], profile: Profile, first: int = 0) -> Progra
     """The program that draws these strokes, numbered from `first`, and then puts the pen away."""
     firmware, pen, byte_s = profile.firmware_as(Hpgl), profile.pen, 10 / profile.firmware.baud
     assert isinstance(pen, CarouselPen)
+    units = np.concatenate([np.zeros(0, np.complex128), *(stroke.units for stroke in strokes)])
+    starts = starts_of([len(stroke.units) for stroke in strokes])
+    steps, step_starts = _steps(units, starts)
+    speeds_cm_s = np.array([stroke.speed_cm_s or math.inf for stroke in strokes])
+    ways = np.append(units[starts[:-1]], 0) - np.append(0, units[starts[1:] - 1])
+    crossing_s = _moving_s(ways, math.inf, profile)
+    drawing_s = np.add.reduceat(_moving_s(steps, speeds_cm_s[run_index(step_starts)], profile), step_starts[:-1])
+    words = list(map(str, steps.view(np.float64).astype(np.int64).tolist()))
+    spans = pairwise((2 * step_starts).tolist())
+
     lines, numbers = [INITIALISE], [NO_STROKE]
-    stall, speed_cm_s, place = 0, None, 0j
+    stall, speed_cm_s = 0, None
     arrived_s = done_s = 0.0
-    for number, stroke in enumerate(strokes, first):
+    rows = zip(strokes, spans, (crossing_s[:-1] + drawing_s).tolist(), strict=True)
+    for number, (stroke, (start, end), moving_s) in enumerate(rows, first):
         opening = [f"SP{stroke.stall};"] * (stroke.stall != stall)
         if stroke.speed_cm_s != speed_cm_s:
             opening.append(f"VS{stroke.speed_cm_s:g};" if stroke.speed_cm_s else "VS;")
-        steps = np.diff(stroke.units)
-        steps = steps[steps != 0] if steps.any() else np.zeros(1, np.complex128)
-        words = [str(value) for value in steps.view(np.float64).astype(np.int64).tolist()]
-        body = [f"PR{','.join(words[at : at + 2 * _STEPS_A_LINE])};" for at in range(0, len(words), 2 * _STEPS_A_LINE)]
+        body = [f"PR{','.join(words[at : min(at + _WORDS_A_LINE, end)])};" for at in range(start, end, _WORDS_A_LINE)]
         # The lift is repeated before the travel, so that one garbled byte can't draw a line across the sheet.
         own = [*opening, LIFT + go_to(stroke.units[0]), "PD;", *body, LIFT]
         lines += own
@@ -100,18 +109,26 @@ def spell(strokes: Sequence[Stroke], profile: Profile, first: int = 0) -> Progra
 
         # A stroke ends when the pen has drawn it, or when the last of it has come down the wire, whichever is later.
         arrived_s += (sum(map(len, own)) + len(CHECKPOINT)) * byte_s
-        done_s += firmware.pen_change_s * (stroke.stall != stall) + pen.down_s
-        done_s += _moving_s(stroke.units[:1] - place, None, profile) + _moving_s(steps, stroke.speed_cm_s, profile)
+        done_s += firmware.pen_change_s * (stroke.stall != stall) + pen.down_s + moving_s
         done_s = max(done_s, arrived_s) + pen.up_s + _ANSWER_BYTES * byte_s
-        stall, speed_cm_s, place = stroke.stall, stroke.speed_cm_s, stroke.units[-1]
+        stall, speed_cm_s = stroke.stall, stroke.speed_cm_s
     closing = ["SP0;", LIFT + go_to(0j)]  # A pen that is left in the holder dries out.
-    done_s += firmware.pen_change_s * bool(strokes) + _moving_s(np.array([place]), None, profile)
+    done_s += firmware.pen_change_s * bool(strokes) + float(crossing_s[-1])
     return Program((*lines, *closing), np.array(numbers + [NO_STROKE] * len(closing)), done_s)
 
 
-def _moving_s(steps: Points, speed_cm_s: float | None, profile: Profile) -> float:
+def _steps(units: Points, starts: Ints) -> tuple[Points, Ints]:
+    """Each stroke's relative moves, and where each stroke's start. A dot has one, of no length."""
+    steps = np.diff(units, append=0)
+    steps[starts[1:] - 1] = 0
+    kept = steps != 0
+    kept[starts[:-1]] |= ~np.logical_or.reduceat(kept, starts[:-1])
+    return steps[kept], starts_of(kept)[starts]
+
+
+def _moving_s(steps: Points, speed_cm_s: Floats | float, profile: Profile) -> Floats:
     """Each vector starts and ends at rest."""
-    top_mm_s = min(profile.x.max_rate_mm_min / 60, 10 * (speed_cm_s or math.inf))
+    top_mm_s = np.minimum(profile.x.max_rate_mm_min / 60, 10 * speed_cm_s)
     length_mm, mm_s2 = np.abs(to_mm(steps, profile)), profile.x.acceleration_mm_s2
     ramps_mm = np.minimum(length_mm, top_mm_s**2 / mm_s2)
-    return float((2 * np.sqrt(ramps_mm / mm_s2) + (length_mm - ramps_mm) / top_mm_s).sum())
+    return 2 * np.sqrt(ramps_mm / mm_s2) + (length_mm - ramps_mm) / top_mm_s

@@ -23,7 +23,7 @@ SHORT_LINE_MM, GENTLE_TURN = 1.0, np.pi / 4
 def printer_words(profile: Profile, before_pen: tuple[str, ...], servo: str) -> Words:
     """A solenoid is on the fan output. Lines stand for arcs, which printers cut into chords of up to 1 mm."""
     level = (*before_pen, "M106 S{}" if profile.pen.kind == "solenoid" else servo)
-    return Words(MODES, " ", "G4 P{}", 1000, level, (*before_pen, "M107"), arcs=False, rapids_need_feed=True)
+    return Words(MODES, " ", "G4 P{}", 1000, level, (*before_pen, "M107"), rapids_need_feed=True)
 
 
 def one_chord(radius_mm: Floats, _: Floats) -> Floats:

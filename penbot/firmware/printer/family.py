@@ -15,16 +15,15 @@ from penbot.firmware.printer.guard import duration_s, first_beyond_belts, rehear
 from penbot.firmware.printer.translate import translate
 from penbot.firmware.program import NO_STROKE, Program
 from penbot.machine.profile import Profile
+from penbot.motion.fitting import fit
 from penbot.motion.plan import Plan
-from penbot.motion.polylines import fit_lines
-from penbot.motion.step_lines import fit_step_lines
 
 
 def printer_family(dialect_of: Callable[[Profile], Dialect], driver: Callable[[Profile], Driver]) -> Family:
     def encode(plan: Plan, profile: Profile) -> Program:
         dialect = dialect_of(profile)
-        quick = fit_step_lines(plan.ink, profile, dialect.planner.deviation_mm) if dialect.step_lines else None
-        lines = dialect.adapt(quick or fit_lines(plan.ink, profile.tolerance_mm))
+        deviation_mm = dialect.planner.deviation_mm if dialect.step_lines else 0.0
+        lines = dialect.adapt(fit(plan.ink, profile, arcs=False, deviation_mm=deviation_mm))
         if beyond := first_beyond_belts(np.append(lines.landing_mm, lines.end_mm), profile):
             raise BadInput(f"The ink is out of reach: {beyond[1]}. Hang the sheet higher, and give its --origin.")
         program = encoder.encode(

@@ -9,7 +9,7 @@ _SCATTER_MM = 1e-5
 
 
 def nearest(points_mm: Points, count: int, to_mm: Points | None = None, within_mm: float = np.inf) -> Ints:
-    """(points, count) for each point k, those nearest to it or to `to_mm[k]`, in order. It stands in for any missing."""
+    """(points, count) the nearest to point k, or to `to_mm[k]`, in order. Where too few are within reach, k itself."""
     # Points that coincide would all name the same few, and no tree can split them.
     scatter_mm = _SCATTER_MM * np.random.default_rng(0).random(2 * len(points_mm)).view(np.complex128)
     to_mm, points_mm = (points_mm if to_mm is None else to_mm) + scatter_mm, points_mm + scatter_mm
