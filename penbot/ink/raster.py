@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageColor
+from PIL import Image
 
 from penbot.ink.arrays import Floats, Points, ranges
 from penbot.ink.drawing import USUAL_PRESSURE, Drawing, NamedPen, Sheet
@@ -41,15 +41,20 @@ def drawing_png(
     pixels, parts = np.array(image.convert("RGB")), drawing.by_pen()
     for pen in (pen for pen in pens if pen.number in parts):
         samples = parts[pen.number].sample(tolerance_mm=0.15 / px_per_mm)
-        _dye(pixels, darkness_of(samples.trace, samples.pressure, sheet, pen_width_mm, px_per_mm), pen.colour)
+        _dye(pixels, darkness_of(samples.trace, samples.pressure, sheet, pen_width_mm, px_per_mm), pen)
     coloured = Image.fromarray(pixels)
     coloured.info["dpi"] = image.info["dpi"]
     return _png(coloured)
 
 
-def _dye(pixels: NDArray[np.uint8], darkness: NDArray[np.uint8], colour: str) -> None:
-    ink = np.array(ImageColor.getrgb(colour), np.float32)
-    ink *= _PALEST / max(ink.mean(), _PALEST)
+def shown_colour(pen: NamedPen) -> tuple[int, int, int]:
+    parts = bytes.fromhex(pen.colour[1:])
+    red, green, blue = (round(part * _PALEST / max(sum(parts) / 3, _PALEST)) for part in parts)
+    return red, green, blue
+
+
+def _dye(pixels: NDArray[np.uint8], darkness: NDArray[np.uint8], pen: NamedPen) -> None:
+    ink = np.array(shown_colour(pen), np.float32)
     inked, flat = np.flatnonzero(darkness), pixels.reshape(-1, 3)
     amount = darkness.ravel()[inked, None] / np.float32(255)
     flat[inked] = np.round(flat[inked] + (ink - flat[inked]) * amount)

@@ -55,6 +55,7 @@ class Pane:
         for ends_mm in sheet.printed_mm():
             self._draw.line(pairs(to_px(ends_mm)), RULE, 2)
         self._way_px = to_px(way.page_mm)
+        self._stroke = np.cumsum(np.diff(way.down, prepend=False) & way.down) - 1
         self._width_px = pen_width_mm * abs(corners_px[1] - corners_px[0]) / sheet.width_mm
 
     def inked(self, time_s: float) -> Image.Image:
@@ -65,7 +66,8 @@ class Pane:
             run_px = self._way_px[begin:end]
             # Pillow joins lines slowly and on whole pixels, so it gets a point every few pixels.
             marks = np.cumsum(np.abs(np.diff(run_px, prepend=run_px[0]))) // max(2, self._width_px / 2)
-            rod(self._draw, np.append(run_px[np.diff(marks, prepend=-1) > 0], run_px[-1]), self._width_px, INK)
+            ink = self._way.inks[self._stroke[begin]] if self._way.inks else INK
+            rod(self._draw, np.append(run_px[np.diff(marks, prepend=-1) > 0], run_px[-1]), self._width_px, ink)
         return self._canvas.copy()
 
 

@@ -2,18 +2,21 @@
 
 import io
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from penbot.ink.raster import shown_colour
 from penbot.job.film.arm_view import ArmView
-from penbot.job.film.pane import INK, PAPER, SIDE_PX, TopView, corners_mm
+from penbot.job.film.pane import INK, PAPER, SIDE_PX, Colour, TopView, corners_mm
 from penbot.job.film.way import Way, arm_way, plotter_way
 from penbot.job.model import Job
 from penbot.motion.arm.trajectory import Trajectory
 
 MOST_FRAMES = 150  # The pages of a job share them,
 LEAST_FRAMES = 8  # but each may have these.
+_MOST_INKS = 30  # In the palette. Any others take the nearest.
 _FRAME_MS, _LAST_FRAME_MS = 60, 2000
 _SIDE_PX, _FOOT_PX = SIDE_PX // 2, 34
 _FOOT, _WORDS, _BAR = (34, 40, 54), (226, 230, 236), (232, 122, 48)
@@ -21,7 +24,8 @@ _FOOT, _WORDS, _BAR = (34, 40, 54), (226, 230, 236), (232, 122, 48)
 
 def animate(job: Job) -> list[bytes]:
     most_frames = max(MOST_FRAMES // len(job.pages), LEAST_FRAMES)
-    return [_gif(_frames(job, page, most_frames)) for page in range(len(job.pages))]
+    inks = [INK, *map(shown_colour, job.pens[:_MOST_INKS])]
+    return [_gif(_frames(job, page, most_frames), inks) for page in range(len(job.pages))]
 
 
 def _frames(job: Job, index: int, most_frames: int) -> Iterator[Image.Image]:
@@ -47,14 +51,16 @@ def _frames(job: Job, index: int, most_frames: int) -> Iterator[Image.Image]:
 
 
 def _wide_view(job: Job, index: int) -> tuple[Way, ArmView | TopView]:
-    page = job.pages[index]
+    page, colours = job.pages[index], {pen.number: shown_colour(pen) for pen in job.pens}
+    inks = [colours.get(pen + 1, INK) for pen in page.pen.tolist()] if colours else []
     if arm := job.arm:
         trajectory, placement = job.trajectories()[index], job.require_motion().placement
         if not len(trajectory):
             trajectory = Trajectory.in_the_air(1, np.array([[joint.ready_rad for joint in arm.joints]]))
-        way = arm_way(trajectory, arm, placement)
+        way = replace(arm_way(trajectory, arm, placement), inks=inks)
         return way, ArmView(trajectory, arm, placement, way, job.pen_width_mm)
     way = plotter_way(page, job.programs()[index].duration_s if job.motion else None)
+    way = replace(way, inks=inks)
     return way, TopView(page.sheet, way, job.pen_width_mm, corners_mm(page.sheet))
 
 
@@ -62,11 +68,13 @@ def _minutes(time_s: float) -> str:
     return "{}:{:02}".format(*divmod(round(time_s), 60))
 
 
-def _gif(frames: Iterator[Image.Image]) -> bytes:
+def _gif(frames: Iterator[Image.Image], inks: list[Colour]) -> bytes:
     """All frames have one palette, so that only what moves is stored."""
     first = next(frames)
     sample = first.copy()  # It has no ink yet, so it is given the colours to come.
-    shades = np.vstack([np.linspace(INK, PAPER, _SIDE_PX), [_BAR] * _SIDE_PX]).astype(np.uint8)
+    shades = np.vstack([*(np.linspace(ink, PAPER, _SIDE_PX // len(inks)) for ink in inks), [_BAR] * _SIDE_PX]).astype(
+        np.uint8
+    )
     sample.paste(Image.fromarray(np.repeat(shades[None], 12, axis=0)))
     palette = sample.quantize(250)
     images = [first.quantize(palette=palette, dither=Image.Dither.NONE)]

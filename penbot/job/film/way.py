@@ -1,5 +1,6 @@
 """The Way: where the pen is over one sheet, moment by moment."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +23,7 @@ class Way:
     page_mm: Points
     height_mm: Floats
     down: Flags
+    inks: Sequence[tuple[int, int, int]] = ()  # The colour of each stroke, if the pens have colours.
 
     def at(self, time_s: float) -> tuple[complex, float]:
         place_mm, height_mm = (np.interp(time_s, self.time_s, values) for values in (self.page_mm, self.height_mm))
