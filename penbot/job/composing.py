@@ -1,7 +1,7 @@
 """From a template and its values to pages, and to a Job."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from pathlib import Path
 from typing import Unpack
@@ -12,17 +12,19 @@ from penbot.errors import BadInput
 from penbot.grammar.style import RANGES
 from penbot.grammar.writer import Writer, find_writer
 from penbot.ink.arrays import Ints, starts_of
-from penbot.ink.drawing import Drawing
+from penbot.ink.drawing import Drawing, NamedPen
 from penbot.job.commission import Choices, Commission, commission
 from penbot.job.model import Job
 from penbot.page.boxes import TextBox, setup_of
 from penbot.page.fields import Wording
 from penbot.page.manuscript import Frame
 from penbot.page.overlay import overlay
+from penbot.page.pens import Rack
 from penbot.page.pieces import Block, Problem, Rewrites, Values, write_pieces
 from penbot.page.setup import PageSetup
-from penbot.page.template import Template, load_template
+from penbot.page.template import Box, Template, load_template
 
+NO_WORD = -1  # In place of a word's number, for the lettering of an SVG.
 _NOTHING = Problem(None, "There is nothing to write: all that the template holds is empty.")
 _KEPT_FOR_A_LAYOUT = ("paper", "landscape", "size_mm", "line_spacing_times")
 
@@ -37,11 +39,34 @@ class Piece:
     shrunk: bool = False
     problems: tuple[Problem, ...] = ()
     words: tuple[Ints, ...] = ()  # For each page, (characters, 2) the box and the word, as `rewrites` counts them.
+    pens: tuple[NamedPen, ...] = ()
+    skipped: tuple[str, ...] = ()  # What an SVG shows and no pen can draw.
 
     def job(self, order: Commission) -> Job:
         if self.problems:
             raise BadInput(" ".join(f"In {name!r}: " * bool(name) + message for name, message in self.problems))
-        return order.job(self.text, self.pages, size_mm=self.size_mm, shrunk=self.shrunk)
+        job = order.job(self.text, self.pages, size_mm=self.size_mm, shrunk=self.shrunk)
+        return replace(job, pens=self.pens, skipped=self.skipped)
+
+
+@dataclass
+class _Parts:
+    """What all the pieces of a template share, by the index of each box."""
+
+    rack: Rack
+    texts: list[TextBox] = field(default_factory=list)
+    pens: dict[int, int] = field(default_factory=dict)  # Of the texts.
+    drawings: dict[int, Drawing] = field(default_factory=dict)
+    skipped: list[str] = field(default_factory=list)
+
+    def add_drawing(self, index: int, label: str, box: Box, writer: Writer, frame: Frame) -> None:
+        from penbot.job.box_drawings import draw_box  # It loads the SVG libraries.
+
+        ink, artwork = draw_box(box, writer, frame)
+        asked = [(pen.name, pen.colour) for pen in artwork.pens] if box.own_pens else [(box.pen, None)]
+        numbers = np.array([self.rack.number(*pen) for pen in asked])
+        self.drawings[index] = replace(ink, pen=numbers[ink.pen] - 1)
+        self.skipped += [f"In {label}: {sentence}" for sentence in artwork.skipped]
 
 
 def compose(
@@ -80,9 +105,9 @@ def compose_pieces(
     lowest_deg, highest_deg = RANGES["slant_deg"]
     if slant_deg is not None and not lowest_deg <= slant_deg <= highest_deg:
         raise BadInput(f"The slant is {slant_deg:g}°, but it must lie between {lowest_deg:g} and {highest_deg:g}°.")
-    boxes = _text_boxes(template, _page_of(template, page or PageSetup()), order, slant_deg)
-    written = write_pieces(boxes, values, range(len(values)) if wanted is None else wanted, rewrites or {})
-    return [Piece(problems=tuple(problems)) if problems else _piece(blocks) for blocks, problems in written]
+    parts = _parts(template, _page_of(template, page or PageSetup()), order, slant_deg)
+    written = write_pieces(parts.texts, values, range(len(values)) if wanted is None else wanted, rewrites or {})
+    return [Piece(problems=tuple(problems)) if problems else _piece(blocks, parts) for blocks, problems in written]
 
 
 def _page_of(template: Template, page: PageSetup) -> PageSetup:
@@ -98,7 +123,7 @@ def _page_of(template: Template, page: PageSetup) -> PageSetup:
     return replace(own, size_mm=page.size_mm, line_spacing_times=page.line_spacing_times)
 
 
-def _text_boxes(template: Template, page: PageSetup, order: Commission, slant_deg: float | None) -> list[TextBox]:
+def _parts(template: Template, page: PageSetup, order: Commission, slant_deg: float | None) -> _Parts:
     pen_mm, usual = order.pen_width_mm, order.hand
 
     @cache
@@ -110,31 +135,53 @@ def _text_boxes(template: Template, page: PageSetup, order: Commission, slant_de
         lean_deg = _first(own_deg, slant_deg)
         return writer if lean_deg is None else replace(writer, style=replace(writer.style, slant_deg=lean_deg))
 
+    parts = _Parts(Rack(box.pen for box in template.boxes if not box.own_pens))
     if template.text is not None:
         writer, label = writer_of(None, None, None, None), f"the margins of {page.paper} paper"
-        return [TextBox(0, label, Wording(template.text), writer, Frame.of(page, pen_mm), pen_mm)]
-    boxes = []
+        parts.texts.append(TextBox(0, label, Wording(template.text), writer, Frame.of(page, pen_mm), pen_mm))
     for index, box in enumerate(template.boxes):
+        label = template.label(index)
         try:
-            if box.text is not None:
-                writer = writer_of(box.hand, box.variety, box.joining, box.slant_deg)
-                frame = Frame.of(setup_of(box, page), pen_mm)
-                boxes.append(TextBox(index, template.label(index), Wording(box.text), writer, frame, pen_mm, box))
+            writer = writer_of(box.hand, box.variety, box.joining, box.slant_deg)
+            frame = Frame.of(setup_of(box, page), pen_mm)
+            if box.text is None:
+                parts.add_drawing(index, label, box, writer, frame)
+            else:
+                parts.texts.append(TextBox(index, label, Wording(box.text), writer, frame, pen_mm, box))
+                parts.pens[index] = parts.rack.number(box.pen) - 1
         except BadInput as error:
-            raise BadInput(f"In {template.label(index)}: {error}") from error
-    return boxes
+            raise BadInput(f"In {label}: {error}") from error
+    return parts
 
 
 def _first(own: float | None, usual: float | None) -> float | None:
     return usual if own is None else own
 
 
-def _piece(blocks: list[Block]) -> Piece:
-    if not blocks:
+def _piece(blocks: list[Block], parts: _Parts) -> Piece:
+    if not (blocks or parts.drawings):
         return Piece(problems=(_NOTHING,))
-    pages = tuple(map(overlay, zip(*(block.pages for block in blocks), strict=True)))
-    words = np.concatenate([np.column_stack([0 * block.words + block.box.index, block.words]) for block in blocks])
+    inks = {index: [ink] for index, ink in parts.drawings.items()}
+    words = {index: np.full(len(ink.lettering.characters), NO_WORD) for index, ink in parts.drawings.items()}
+    for block in blocks:
+        index = block.box.index
+        inks[index] = [replace(page, pen=page.pen + parts.pens.get(index, 0)) for page in block.pages]
+        words[index] = block.words
+    indices = sorted(inks, key=lambda index: (inks[index][0].pen[0], index))
+    pages = tuple(_pen_by_pen(overlay(sheet)) for sheet in zip(*(inks[index] for index in indices), strict=True))
+    places = np.concatenate([np.column_stack([np.full_like(words[index], index), words[index]]) for index in indices])
     ends = starts_of([len(page.lettering.characters) for page in pages])[1:-1]
-    least = min(blocks, key=lambda block: block.size_mm / block.box.size_mm)
-    text = "\n\n".join(block.text for block in blocks)
-    return Piece(text, pages, least.size_mm, least.size_mm < least.box.size_mm, (), tuple(np.split(words, ends)))
+    least = min(blocks, key=lambda block: block.size_mm / block.box.size_mm, default=None)
+    return Piece(
+        "\n\n".join(block.text for block in blocks),
+        pages,
+        least.size_mm if least else None,
+        any(block.size_mm < block.box.size_mm for block in blocks),
+        words=tuple(np.split(places, ends)),
+        pens=parts.rack.named,
+        skipped=tuple(parts.skipped),
+    )
+
+
+def _pen_by_pen(page: Drawing) -> Drawing:
+    return page if (np.diff(page.pen) >= 0).all() else page.taking(np.argsort(page.pen, kind="stable"))

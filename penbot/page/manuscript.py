@@ -17,7 +17,7 @@ from penbot.ink.drawing import Drawing, Lettering
 from penbot.page.compose import Composed, compose
 from penbot.page.drift import Drift
 from penbot.page.lines import Line, break_lines
-from penbot.page.measure import measure
+from penbot.page.measure import Deriver, measure
 from penbot.page.setup import Area, PageSetup
 from penbot.page.splice import splice
 from penbot.page.squared import Cells, compose_rows, fill_rows
@@ -81,7 +81,7 @@ class Manuscript:
         self, paragraphs: list[Paragraph], writer: Writer, frame: Frame, derived: Mapping[Word, WordInk] | None = None
     ) -> None:
         self._paragraphs, self._writer, self._frame, self._drift = paragraphs, writer, frame, Drift(writer)
-        self._derived = dict(derived or {})
+        self._derived = derived or {}
         self._edges, self._inks = measure(paragraphs, writer, frame.setup.vertical, self._derive)
         self._spaces = self._drift.spaces(np.arange(len(self._edges), dtype=np.float64)).tolist()
 
@@ -90,7 +90,8 @@ class Manuscript:
         lines, set_down = self._lines(size_mm)
         if not (wrap or all(line.indented for line in lines)):
             return None
-        composed = set_down(_inks_of(lines, self._inks, lambda words: self._derive(words, self._writer)))
+        # A broken word is written afresh, so that each half starts and ends as a word does.
+        composed = set_down(_completed(_words(lines), self._inks, derive, self._writer))
         stacked = stack(lines, composed, self._drift, self._frame.setup, self._frame.area, size_mm)
         if stacked is None or composed.squeeze.min() < _LEAST_SQUEEZE:
             return None
@@ -117,16 +118,14 @@ class Manuscript:
 
         _, inks = measure(self._paragraphs, self._writer, self._frame.setup.vertical, afresh)
         lines, set_down = self._lines(size_mm := arrangement.size_mm)
-        fresh = set_down(_inks_of(lines, inks, lambda words: afresh(words, self._writer)))
+        fresh = set_down(_completed(_words(lines), inks, afresh, self._writer))
         chosen = np.array([bool(takes.get(piece.token.number)) for line in lines for piece in line.pieces])
         area, baseline_mm = self._frame.area, arrangement.baseline_mm
         rise, fall = (baseline_mm - area.top_mm) / size_mm, (area.bottom_mm - baseline_mm) / size_mm
         return replace(arrangement, composed=splice(arrangement.composed, fresh, chosen, rise, fall))
 
     def _derive(self, words: Sequence[Word], writer: Writer) -> list[WordInk]:
-        if lacking := [word for word in words if word not in self._derived]:
-            self._derived.update(zip(lacking, derive(lacking, writer), strict=True))
-        return [self._derived[word] for word in words]
+        return _completed(words, self._derived, derive, writer)
 
     def _lines(self, size_mm: float) -> tuple[list[Line], Callable[[list[WordInk]], Composed]]:
         """The lines, and the way to set ink along them."""
@@ -145,13 +144,14 @@ def _written(lines: list[Line]) -> list[Line]:
     return [line for line in lines if line.pieces]
 
 
-def _inks_of(
-    lines: list[Line], whole: Mapping[Word, WordInk], derived_by: Callable[[list[Word]], list[WordInk]]
-) -> list[WordInk]:
-    words = [piece.word for line in lines for piece in line.pieces]
-    # A broken word is written afresh, so that each half starts and ends as a word does.
-    halves = iter(derived_by([word for word in words if word not in whole]))
-    return [whole.get(word) or next(halves) for word in words]
+def _words(lines: list[Line]) -> list[Word]:
+    return [piece.word for line in lines for piece in line.pieces]
+
+
+def _completed(words: Sequence[Word], known: Mapping[Word, WordInk], rest: Deriver, writer: Writer) -> list[WordInk]:
+    lacking = [word for word in words if word not in known]
+    derived = iter(rest(lacking, writer) if lacking else ())
+    return [known.get(word) or next(derived) for word in words]
 
 
 def _drawing(arrangement: Arrangement, first: int, end: int) -> Drawing:

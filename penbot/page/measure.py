@@ -13,6 +13,7 @@ from penbot.page import cells
 from penbot.page.drift import Drift
 from penbot.page.text import Paragraph
 
+Deriver = Callable[[Sequence[Word], Writer], list[WordInk]]
 _LONGEST_RUN = 64  # A word is derived again whenever one letter fails, so a very long one is measured in runs.
 
 
@@ -42,10 +43,7 @@ def runs_of(paragraphs: Sequence[Paragraph], vertical: bool) -> list[list[Word]]
 
 
 def measure(
-    paragraphs: Sequence[Paragraph],
-    writer: Writer,
-    vertical: bool,
-    derived_by: Callable[[Sequence[Word], Writer], list[WordInk]] = derive,
+    paragraphs: Sequence[Paragraph], writer: Writer, vertical: bool, derived_by: Deriver = derive
 ) -> tuple[list[Edges], dict[Word, WordInk]]:
     """The edges of each token, and the ink that was derived to find them."""
     tokens = [token for paragraph in paragraphs for token in paragraph.tokens]

@@ -49,7 +49,7 @@ def stack(
     elif any(named := list(map(is_named, composed.characters))):
         # A set spacing is meant for letters. A signature or a doodle takes the room that it needs.
         drawn = np.logical_or.reduceat(named, composed.character_starts[:-1])
-        least_steps_mm = _least_steps(composed) * size_mm * (drawn | np.roll(drawn, 1))
+        least_steps_mm = np.where(drawn | np.roll(drawn, 1), _least_steps(composed) * size_mm, 0)
 
     def settled(wanted_mm: float, row: int) -> float | None:
         """The first baseline from here on that keeps a line inside the margins."""

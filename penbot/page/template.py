@@ -57,16 +57,19 @@ class Box(_Part):
     variety: float | None = Field(None, ge=0, le=1)
     joining: float | None = Field(None, ge=0, le=1)
     slant_deg: float | None = Field(None, ge=RANGES["slant_deg"][0], le=RANGES["slant_deg"][1])
-    pen: str | None = Field(None, pattern=r"^[^\x00-\x1f\x7f]{1,60}$")
+    pen: Annotated[int, Field(ge=1, le=MOST_BOXES)] | Annotated[str, Field(pattern=r"\S", max_length=60)] | None = None
+    own_pens: bool = False
     hatch_mm: _Length | None = Field(None, ge=0.05)
 
     @model_validator(mode="after")
     def _holds_one_thing(self) -> Self:
         if (self.text is None) == (self.svg is None):
             raise ValueError("give either `text` or `svg`")
-        for key in _TEXT_KEYS if self.text is None else ("hatch_mm",):
+        for key in _TEXT_KEYS if self.text is None else ("hatch_mm", "own_pens"):
             if getattr(self, key) != Box.model_fields[key].default:
                 raise ValueError(f"`{key}` has no use in a box of {'SVG' if self.text is None else 'text'}")
+        if self.own_pens and self.pen:
+            raise ValueError("give either `pen` or `own_pens`")
         if self.least_size_mm and self.size_mm and self.least_size_mm > self.size_mm:
             raise ValueError("`least_size_mm` is above `size_mm`")
         return self
