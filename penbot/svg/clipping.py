@@ -19,13 +19,8 @@ _FARTHEST_MM = 1e9  # Shapely overflows on absurd coordinates.
 _MOST_CUTS = 2_000_000
 
 
-def region(curves: Curves, rule: str = "nonzero") -> BaseGeometry:
-    """All that the shapes fill between them, each by the rule: "nonzero" or "evenodd"."""
-    return shapely.union_all(regions(curves, rule))
-
-
 def regions(curves: Curves, rule: str = "nonzero") -> Areas:
-    """The area that each owner fills, up to the last owner. An open subpath fills as if it were closed."""
+    """The area that each owner fills by the rule, "nonzero" or "evenodd". An open subpath fills as if closed."""
     curves = curves.in_owner_order()
     areas = np.full(curves.owner.max(initial=-1) + 1, shapely.Polygon(), object)
     row, t0, _ = steps(curves.controls, _TOLERANCE_MM)
@@ -134,10 +129,16 @@ def _crossings(controls: Points, unsure: Flags, area: BaseGeometry) -> Floats:
         chord, edge = tree.query(_lines(a, b), "intersects")
         if (cuts := cuts + len(edge)) > _MOST_CUTS:
             raise BadInput(f"A clip path cuts the drawing in over {_MOST_CUTS:,} places. Simplify it.")
-        along = last[edge] - first[edge]
-        with np.errstate(divide="ignore", invalid="ignore"):
+        along, cubics = last[edge] - first[edge], controls[row[chord]]
+        low, high = t0[batch][chord], t1[batch][chord]
+        with np.errstate(all="ignore"):
             share = _cross(first[edge] - a[chord], along) / _cross((b - a)[chord], along)
-        found.append(row[chord] + t0[batch][chord] + np.clip(np.nan_to_num(share), 0, 1) * (t1 - t0)[batch][chord])
+            t = low + np.clip(np.nan_to_num(share), 0, 1) * (high - low)
+            # One step of Newton's method moves the cut from the chord to the curve, unless the curve only grazes.
+            velocity = bezier.velocity_at(cubics, t)
+            step = _cross(first[edge] - bezier.point_at(cubics, t), along) / _cross(velocity, along)
+            t = np.where(np.abs(step * velocity) < 10 * _TOLERANCE_MM, np.clip(t + step, 0, 1), t)
+        found.append(row[chord] + t)
     return np.concatenate(found)
 
 

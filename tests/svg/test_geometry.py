@@ -7,7 +7,7 @@ import shapely
 from penbot.errors import BadInput
 from penbot.ink import bezier
 from penbot.svg import shapes
-from penbot.svg.clipping import clip, region, regions
+from penbot.svg.clipping import clip, regions
 from penbot.svg.curves import Curves
 from penbot.svg.dashes import dash
 from penbot.svg.hatching import hatch
@@ -19,6 +19,10 @@ STAR = "M50 0L79 90 2 35 98 35 21 90z"
 
 def path(*data):
     return parse_paths(data)
+
+
+def region(curves, rule="nonzero"):
+    return shapely.union_all(regions(curves, rule))
 
 
 def one(shape, *numbers):
@@ -175,7 +179,7 @@ def test_fill_rules(data, nonzero, evenodd):
 
 
 def test_a_rule_holds_within_a_shape_and_not_between_shapes():
-    assert region(path(SQUARE, SQUARE), "evenodd").area == 100
+    assert shapely.area(regions(path(SQUARE, SQUARE), "evenodd")).tolist() == [100, 100]
     assert [region(path(STAR), rule).contains(shapely.Point(50, 50)) for rule in ("nonzero", "evenodd")] == [1, 0]
 
 
@@ -188,6 +192,7 @@ def test_a_clipped_circle_is_still_an_arc():
     arc = clip(one(shapes.ellipses, 0, 0, 10, 10), shapely.box(-20, -20, -5, 20))
     assert lengths(arc) == pytest.approx([20 * np.pi / 3], abs=0.005)
     assert np.abs(points(arc)) == pytest.approx(10, abs=1e-4)
+    assert points(arc).real.max() == pytest.approx(-5, abs=1e-5)
     assert len(arc.controls) == 4
     assert not arc.closed[0]
 
