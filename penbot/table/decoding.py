@@ -1,7 +1,9 @@
 """The text of a CSV file. Spreadsheet programs still save in code pages, which a file does not name."""
 
 import codecs
+import io
 import re
+from itertools import islice
 from typing import NamedTuple
 
 from penbot.errors import BadInput
@@ -14,10 +16,16 @@ _SAVED_BY_SPREADSHEETS = (
 # Shares of the best reading's confidence. Windows-1252 is by far the commonest, so it need only come close.
 _WESTERN_SHARE = 0.85
 _RIVAL_SHARE = 0.67
-# What other code pages look like in Windows-1252: Turkish as Icelandic, capitals and signs inside words.
-_NOT_WESTERN = re.compile(r"[ðþýÐÞÝƒ]|[a-z][ŠŽŸŒÀ-ÖØ-Þ]|[a-zA-Z][‚„”†‡ˆ‰‹›˜¡-¬¯±³µ¶¸-º¼-¿][a-z]")
+# What other code pages look like in Windows-1252: capitals or signs inside words, as in JosŽ and £ukasz.
+_GIBBERISH = re.compile(
+    r"[a-z][ŠŽŸŒÀ-ÖØ-Þ]|[a-z][‚†‡ˆ‰‹˜¡-¬¯±³µ¶¸¹¼-¿](?![0-9])|[Ÿƒ‚†‡ˆ‰˜¢-¨¬¯±³¶¸¹¼-¾][a-z]"
+    r"|[a-zA-Z][„”›º¿][a-z]|[a-z]‘(?![a-z])|OÕ|ã[b-df-hj-np-rtv-z]"
+)
+# The accents of a Western word come from one language: Dvoøák is Czech in the wrong code page.
+# Icelandic is left out, because Turkish in the wrong code page looks just like it.
+_ALPHABETS = ("àâæçéèêëîïôœùûüÿ", "áéíóúüñïàèòç", "áàâãçéêíóôõúü", "àèéìòóù", "äöüßé", "æøåéü", "åäöéüšžõ", "áéíóúšžäô")
 _ACCENT = re.compile(r"[^\0-\x7f]")
-_TELLING_LETTERS = 3  # Fewer different accents than this can't rule out a Western text that looks right.
+_TELLING_LETTERS = 3  # Fewer odd letters than this can't rule out Windows-1252.
 
 
 class _Reading(NamedTuple):
@@ -53,13 +61,17 @@ def _judge(content: bytes, name: str) -> tuple[str, list[str]]:
     best, *others = readings
     rivals = [other for other in others if other.confidence >= _RIVAL_SHARE * best.confidence]
     text = _decoded(content, _WESTERN)
-    if text and not _NOT_WESTERN.search(text):
+    if text and _looks_western(text):
         confidence = next((reading.confidence for reading in readings if reading.text == text), 0.0)
         western = _Reading(text, _WESTERN, confidence)
         if confidence >= _WESTERN_SHARE * best.confidence:
             best, rivals = western, []
         elif rivals or len(set(_ACCENT.findall(text))) < _TELLING_LETTERS:
             rivals = [western]
+    elif best.text == text:
+        rivals = others  # The likeliest reading looks wrong.
+    elif len(_GIBBERISH.findall(text)) >= _TELLING_LETTERS:
+        rivals = [rival for rival in rivals if rival.text != text]
     if rivals:
         rival = rivals[0]
         at = next((index for index, (a, b) in enumerate(zip(best.text, rival.text, strict=False)) if a != b), 0)
@@ -72,12 +84,19 @@ def _judge(content: bytes, name: str) -> tuple[str, list[str]]:
     return best.text, [f"{name} was read as {best.encoding}{example}. If that is wrong, give --encoding."]
 
 
+def _looks_western(text: str) -> bool:
+    words = set(re.findall(r"[a-zß-öø-ÿœšž]+", text.lower()))
+    accents = [set(_ACCENT.findall(word)) for word in words]
+    return not _GIBBERISH.search(text) and all(any(map(used.issubset, _ALPHABETS)) for used in accents)
+
+
 def _readings(content: bytes) -> list[_Reading]:
     """The different texts that these bytes could be, the likeliest first."""
     import chardet
 
     # In a long file the first accent may lie past the part that chardet reads.
-    sample = content if b"\0" in content else b"\n".join(line for line in content.splitlines() if not line.isascii())
+    accented = (line for line in io.BytesIO(content) if not line.isascii())
+    sample = content if b"\0" in content else b"".join(islice(accented, 2000))
     readings: dict[str, _Reading] = {}
     for guess in chardet.detect_all(sample, ignore_threshold=True, include_encodings=_SAVED_BY_SPREADSHEETS):
         if guess["encoding"] and (text := _decoded(content, guess["encoding"])):

@@ -19,6 +19,7 @@ _KEPT_AS_TEXT = re.compile(r'="([^"]*)"')  # How exporters shield 01234 from a s
 
 
 def delimited_table(text: str, name: str, keys: frozenset[str], notes: list[str]) -> Table:
+    check_size(text.count("\n"), name)
     text = _FENCE.sub("", text)
     if declared := _DECLARED.match(text):
         text, separator = text[declared.end() :], declared[1]

@@ -110,6 +110,17 @@ def test_an_unclear_encoding_is_asked_for():
     assert values(content, ["name"], encoding="cp1252") == [["Niccolò Lee"]]
 
 
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("John Dvořák", "cp1250"), ("Łukasz Lee", "cp1250"), ("José", "mac_roman")]
+)
+def test_one_foreign_name_is_not_taken_for_western(name, encoding):
+    content = f"name,city\n{name},Springfield\nAnn Cole,Ely\n".encode(encoding)
+    try:
+        assert values(content, ["name"])[0] == [name]
+    except BadInput as error:
+        assert "--encoding" in str(error)
+
+
 def test_columns_are_found_by_loose_names():
     found = table("First Name,Straße,town,Town,note,Note\nAnn,a,Ely,Ely,x,y\n", [])
     assert [found.column(field) for field in ("first_name", "STRASSE", "town")] == [0, 1, 2]
