@@ -1,10 +1,12 @@
 """Running a job or another program's file on a port."""
 
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from penbot.errors import BadInput
 from penbot.firmware.family import family_of
+from penbot.firmware.gcode.pen_stops import stops_in
 from penbot.job.bare_sheet import blank_page, lay_sheet
 from penbot.job.hand import HandChoice
 from penbot.job.live_check import LiveCheck
@@ -76,9 +78,12 @@ def send_file(
         raise BadInput(f"{profile.name} is an arm, and runs only .penbot jobs. Make one with penbot write.")
     require_language(path, profile)
     blank = blank_page(page)
-    motion = Motion(lay_sheet(blank, profile, origin_mm, rotate_deg), (family_of(profile).load(path, profile),), 0.0)
+    placement, program = lay_sheet(blank, profile, origin_mm, rotate_deg), family_of(profile).load(path, profile)
+    motion = Motion(placement, (program,), 0.0)
     name, stated = path.name.encode(errors="replace").decode(), states_heights(machine)
     job = Job(name, HandChoice("", 0), (blank,), DEFAULT_PEN_WIDTH_MM, profile, True, motion, heights_stated=stated)
+    if family_of(profile).suffix == ".gcode":
+        job = replace(job, file_stops=stops_in(path, program))
     return _start(Runner(job, link, Answers(operator, yes, carriage), progress), frame)
 
 

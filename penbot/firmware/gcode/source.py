@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from penbot.errors import BadInput
+from penbot.firmware.gcode.pen_stops import LINE_END, STOP
 from penbot.firmware.program_files import NOT_UTF_8, read_program
 
 Numbered = list[tuple[str, int]]  # Lines, each with its number in the file, or 0 if it was added.
@@ -13,13 +14,13 @@ _NOT_CODE = re.compile(r"^\s*(?:%|(?:N\d+\s*)?M11[78](?!\d).*|N\d+)|\([^)]*\)?|;
 
 
 def read_gcode(path: Path) -> Numbered:
-    """The lines that hold any code, in upper case."""
+    """The lines that hold any code, in upper case. Stops for a change of pen are left to `stops_in`."""
     numbered = []
-    for at, written in enumerate(re.split(r"\r\n|\r|\n", read_program(path)), 1):
+    for at, written in enumerate(LINE_END.split(read_program(path)), 1):
         line = _NOT_CODE.sub("", written).strip().strip("\0\x1a")  # Old editors pad or mark a file's end.
         if NOT_UTF_8 in line:
             raise BadInput(f"{path} is not UTF-8 text (in line {at}). Check that it is G-code, and save it as UTF-8.")
-        if line:
+        if line and not STOP.fullmatch(written):
             numbered.append((line.upper() if line.isascii() else line, at))
     if not numbered:
         raise BadInput(f"{path} holds no G-code. Check that it is the right file.")
