@@ -15,6 +15,7 @@ from penbot.errors import BadInput, MachineFault, PenbotError
 if TYPE_CHECKING:
     from penbot.dataset.recipe import Recipe
     from penbot.dataset.samples import Samples
+    from penbot.ink.drawing import NamedPen
     from penbot.job.arm_calibrating import ArmCalibration, calibrate_arm, calibrate_arm_from
     from penbot.job.arm_jogging import ArmJogger, jog_arm
     from penbot.job.calibrating import calibrate
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from penbot.job.model import Job
     from penbot.job.outputs import save, save_report
     from penbot.job.photographing import photograph
+    from penbot.job.plotting import plot
     from penbot.job.reading import Recognition, read_ink
     from penbot.job.repairing import repair_job
     from penbot.job.resuming import discard, resume, unfinished_jobs
@@ -53,6 +55,7 @@ if TYPE_CHECKING:
     from penbot.page.template import Box, Template, load_template
     from penbot.run.discovery import list_ports
     from penbot.run.operator import Operator
+    from penbot.svg.artwork import Hatch
 
 __version__ = "0.1.0"
 __all__ = [
@@ -65,11 +68,13 @@ __all__ = [
     "Capture",
     "Dataset",
     "Findings",
+    "Hatch",
     "Job",
     "Jogger",
     "LiveCheck",
     "MachineFault",
     "Merge",
+    "NamedPen",
     "Operator",
     "PageSetup",
     "PenbotError",
@@ -104,6 +109,7 @@ __all__ = [
     "make_dataset",
     "merge",
     "photograph",
+    "plot",
     "profile_names",
     "read_ink",
     "repair_job",
@@ -144,6 +150,9 @@ _HOMES = {
     "job.model": ("Job",),
     "job.outputs": ("save", "save_report"),
     "job.photographing": ("photograph",),
+    "job.plotting": ("plot",),
+    "ink.drawing": ("NamedPen",),
+    "svg.artwork": ("Hatch",),
     "job.live_check": ("LiveCheck",),
     "job.repairing": ("repair_job",),
     "job.calibrating": ("calibrate",),

@@ -19,6 +19,7 @@ from penbot.cli import (
     jog,
     machines,
     merge,
+    plot,
     read,
     resume,
     send,
@@ -37,6 +38,7 @@ app = typer.Typer(
 )
 _COMMANDS = (
     write.write,
+    plot.plot,
     merge.merge,
     send.send,
     resume.resume,

@@ -9,7 +9,7 @@ from penbot.motion.routing import route
 from penbot.page.artwork import bounds_mm, ink_of, moved, writable
 from penbot.page.manuscript import Frame
 from penbot.page.template import Box
-from penbot.svg.artwork import LEAST_HATCH_MM, Artwork, Hatch
+from penbot.svg.artwork import Artwork, Hatch
 from penbot.svg.reading import parse_svg
 
 _SHARES = {"left": 0.0, "top": 0.0, "center": 0.5, "centre": 0.5, "middle": 0.5, "right": 1.0, "bottom": 1.0}
@@ -31,7 +31,7 @@ def draw_box(box: Box, writer: Writer, frame: Frame) -> tuple[Drawing, Artwork]:
 
     ink, artwork, share = read(None)
     if box.hatch_mm:  # The spacing is meant for the sheet, so it waits for the scale.
-        ink, artwork, _ = read(Hatch(max(box.hatch_mm * share, LEAST_HATCH_MM)))
+        ink, artwork, _ = read(Hatch(box.hatch_mm, scale=1 / share))
     spare_mm = complex(right_mm, bottom_mm) - complex(left_mm, top_mm) - bounds_mm(ink)[1]
     corner_mm = complex(left_mm + _SHARES[box.align] * spare_mm.real, top_mm + _SHARES[box.valign] * spare_mm.imag)
     ink = replace(moved(ink, 1, corner_mm), sheet=frame.setup.sheet, pen=ink.pen * box.own_pens)

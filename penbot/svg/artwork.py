@@ -26,6 +26,7 @@ class Hatch:
 
     spacing_mm: float = 1.0
     angle_deg: float = 45.0  # Anticlockwise from level, as seen on the sheet.
+    scale: float = 1.0  # By which the artwork will be enlarged. The spacing is meant after that.
 
     def __post_init__(self) -> None:
         if not (LEAST_HATCH_MM <= self.spacing_mm < math.inf and math.isfinite(self.angle_deg)):

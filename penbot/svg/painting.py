@@ -91,7 +91,7 @@ class Painting:
         seen = np.where(inked, areas, shapely.Polygon())
         for shape, above in covers.items():
             seen[shape] = polygons_of(areas[shape].difference(shapely.union_all(areas[above])))
-        curves = hatching.hatch(seen, hatch.spacing_mm, hatch.angle_deg)
+        curves = hatching.hatch(seen, hatch.spacing_mm / hatch.scale, hatch.angle_deg)
         self._document.budget.spend(SEGMENTS, len(curves.controls))
         return curves
 
