@@ -3,9 +3,6 @@
 Much artwork is lines and circles already. Such strokes are recognised and passed on as they are, with no sampling.
 """
 
-from collections.abc import Iterator
-from dataclasses import replace
-
 import numpy as np
 
 from penbot.ink import bezier
@@ -38,32 +35,15 @@ def fit(ink: Drawing, profile: Profile, *, arcs: bool, deviation_mm: float = 0.0
 
     if (ink.character != NO_CHARACTER).all():
         return sampled(ink)
-    parts = []
-    for strokes in _batches(ink.stroke_starts):
-        batch = _only(ink, strokes)
-        plain, moves = _as_they_are(batch, _PROBED_SHARE * (profile.tolerance_mm - ROUNDING_MM), arcs)
+    parts, allowed_mm = [], _PROBED_SHARE * (profile.tolerance_mm - ROUNDING_MM)
+    batch = ink.stroke_starts[:-1] // _BATCH_SEGMENTS
+    for strokes in np.split(np.arange(ink.stroke_count), np.flatnonzero(np.diff(batch)) + 1):
+        part = ink.taking(strokes)
+        plain, moves = _as_they_are(part, allowed_mm, arcs)
         parts.append((strokes[plain], moves))
         if not plain.all():
-            parts.append((strokes[~plain], sampled(_only(ink, strokes[~plain]))))
+            parts.append((strokes[~plain], sampled(part.taking(np.flatnonzero(~plain)))))
     return _in_order(parts)
-
-
-def _batches(starts: Ints) -> Iterator[Ints]:
-    yield from np.split(np.arange(len(starts) - 1), np.flatnonzero(np.diff(starts[:-1] // _BATCH_SEGMENTS)) + 1)
-
-
-def _only(ink: Drawing, strokes: Ints) -> Drawing:
-    first = ink.stroke_starts[strokes]
-    counts = ink.stroke_starts[strokes + 1] - first
-    kept = ranges(first, counts)
-    return replace(
-        ink,
-        controls_mm=ink.controls_mm.take(kept, axis=0),
-        stroke_starts=starts_of(counts),
-        pressure=ink.pressure.take(kept, axis=0),
-        character=ink.character[kept],
-        pen=ink.pen[strokes],
-    )
 
 
 def _as_they_are(ink: Drawing, allowed_mm: float, arcs: bool) -> tuple[Flags, Arcs]:

@@ -14,22 +14,21 @@ import numpy as np
 from penbot.ink.arrays import Flags, Floats, Ints, Points
 
 _ROUNDS = 30
-_LINKS = 4  # The most that one exchange replaces.
-_SHORT_LOOP = 12  # Strokes. A shorter loop would cost more to splice in than it saved to make.
+_SHORT_LOOP = 3  # Strokes. A shorter loop would cost more to splice in than it saved to make.
 _LEAST_GAIN_MM = 0.001
 _BEAM = 2
 _BATCH = 8192
 _EFFORT = 400_000  # Searches in all. The first rounds, which every drawing gets, bring most of the gain.
 
 
-def shortened(ends_mm: Points, near: Ints, partner: Ints) -> Ints:
+def shortened(ends_mm: Points, near: Ints, partner: Ints, most_links: int) -> Ints:
     """The links may form several loops. `near` lists ends to try for each end."""
     partner, ends = partner.copy(), np.arange(len(partner))
     near_mm = np.where(near // 2 == ends[:, None] // 2, np.inf, np.abs(ends_mm[near] - ends_mm[:, None]))
     active, effort = ends, _EFFORT
     for _ in range(_ROUNDS):
         batches = np.split(active, range(_BATCH, len(active), _BATCH))
-        found = [each for batch in batches for each in _search(ends_mm, near, near_mm, partner, batch)]
+        found = [each for batch in batches for each in _search(ends_mm, near, near_mm, partner, batch, most_links)]
         links, gain_mm = map(np.concatenate, zip(*found, strict=True))
         links = links[np.argsort(-gain_mm, kind="stable")]
         links = _independent(links, len(ends))
@@ -44,11 +43,13 @@ def shortened(ends_mm: Points, near: Ints, partner: Ints) -> Ints:
     return partner
 
 
-def _search(ends_mm: Points, near: Ints, near_mm: Floats, partner: Ints, roots: Ints) -> Iterator[tuple[Ints, Floats]]:
-    """Exchanges that pay, by size: (exchanges, _LINKS, 2) their new links, padded by repeats; and their gains."""
+def _search(
+    ends_mm: Points, near: Ints, near_mm: Floats, partner: Ints, roots: Ints, most_links: int
+) -> Iterator[tuple[Ints, Floats]]:
+    """Exchanges that pay, by size: (exchanges, most_links, 2) their new links, padded by repeats; and their gains."""
     path = [partner[roots], roots]
     gain_mm = np.abs(ends_mm[roots] - ends_mm[path[0]])
-    for size in range(2, _LINKS + 1):
+    for size in range(2, most_links + 1):
         row, column = np.nonzero(near_mm.take(path[-1], axis=0) < gain_mm[:, None] - _LEAST_GAIN_MM)
         choice = path[-1][row] * near.shape[1] + column
         taken = near.take(choice)
@@ -60,7 +61,7 @@ def _search(ends_mm: Points, near: Ints, near_mm: Floats, partner: Ints, roots: 
         pays = np.flatnonzero(total_mm > _LEAST_GAIN_MM)
         links = np.column_stack([end[pays] for end in (*path[1:], path[0])]).reshape(-1, size, 2)
         sound = ~_closes_short_loop(partner, links[..., 0], links[..., 1]).any(axis=1)
-        yield links[sound][:, np.minimum(np.arange(_LINKS), size - 1)], total_mm[pays[sound]]
+        yield links[sound][:, np.minimum(np.arange(most_links), size - 1)], total_mm[pays[sound]]
         if len(gain_mm) > (most := _BEAM * len(roots) + 1000):
             best = np.argpartition(-total_mm, most)[:most]
             path, gain_mm = [end[best] for end in path], gain_mm[best]

@@ -24,12 +24,10 @@ class Seams:
         self._place = np.zeros(len(strokes))
         self.ends_mm = strokes.ends_mm.copy()
 
-    @property
-    def any(self) -> bool:
-        return len(self._movable) > 0
-
     def suit(self, entries: Ints, home_mm: complex) -> None:
         """Move the seams to shorten a tour that enters the strokes at these ends."""
+        if not len(self._movable):
+            return
         turn_of = np.argsort(entries // 2)[self._movable]
         for parity in [0, 1] * _PASSES:
             turn = turn_of[turn_of % 2 == parity]

@@ -14,15 +14,18 @@ from penbot.motion.routing.neighbours import nearest
 from penbot.motion.routing.strokes import SAME_MM
 
 _NEIGHBOURS = 6
+_PASSES = 3, 4, 2  # The most links that one exchange replaces, in each.
+_EFFORT = 100_000  # Ends, over the passes after the first, which brings most of the gain.
 
 
 def shortest_tour(ends_mm: Points, home_mm: complex) -> Ints:
     """The end at which each stroke is entered, in turn, on a way from `home_mm` and back."""
     ends_mm = np.append([home_mm, home_mm], ends_mm)  # Home is a dot, and the first stroke.
     near = _near_ends(ends_mm)
-    greedy = _greedy(ends_mm, near)
-    improved = _spliced(ends_mm, shortened(ends_mm, near, greedy), np.column_stack([near, greedy]))
-    partner = min(greedy, improved, key=lambda partner: np.abs(ends_mm - ends_mm[partner]).sum())
+    partner = _greedy(ends_mm, near)
+    for links in _PASSES[: 1 + _EFFORT // len(ends_mm)]:
+        tried = _spliced(ends_mm, shortened(ends_mm, near, partner, links), np.column_stack([near, partner]))
+        partner = min(partner, tried, key=lambda partner: np.abs(ends_mm - ends_mm[partner]).sum())
     entries = follow(partner).entries[1:]
     if abs(ends_mm[entries[-1] ^ 1] - home_mm) < abs(ends_mm[entries[0]] - home_mm):
         entries = entries[::-1] ^ 1
