@@ -12,7 +12,7 @@ from penbot.errors import BadInput
 from penbot.grammar import keyed
 from penbot.grammar.derive import WordInk, derive
 from penbot.grammar.glyphs import Word
-from penbot.ink.arrays import Ints
+from penbot.ink.arrays import Ints, starts_of
 from penbot.ink.drawing import Drawing
 from penbot.page.boxes import TextBox
 from penbot.page.fields import tidy
@@ -38,7 +38,7 @@ class Block(NamedTuple):
     text: str
     pages: list[Drawing]
     size_mm: float
-    words: Ints  # (characters,) through all its pages: the word's number in the text
+    words: list[Ints]  # For each page, (strokes,) the word's number in the text.
 
 
 @dataclass(eq=False)
@@ -156,5 +156,7 @@ def _fit(draft: _Draft, rewrites: Rewrites) -> Block | Problem:
     if takes := {word: take for (index, word), take in rewrites.items() if index == box.index}:
         arrangement = manuscript.rewrite(arrangement, takes)
     numbers = np.array([piece.token.number for line in arrangement.lines for piece in line.pieces])
-    text = draft.text.replace(WORD_JOINER, "")
-    return Block(box, text, arrangement.pages(), arrangement.size_mm, numbers[arrangement.composed.piece])
+    composed, pages = arrangement.composed, arrangement.pages()
+    of_stroke = numbers[composed.piece[composed.character[composed.opens]]]
+    words = np.split(of_stroke, starts_of([page.stroke_count for page in pages])[1:-1])
+    return Block(box, draft.text.replace(WORD_JOINER, ""), pages, arrangement.size_mm, words)

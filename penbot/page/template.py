@@ -39,27 +39,27 @@ class _Part(Table):
 class Box(_Part):
     """A place on the sheet, from its top left corner, for a text or a drawing. None leaves a choice to the job."""
 
-    name: str | None = Field(None, min_length=1, max_length=60)
+    name: str | None = Field(default=None, min_length=1, max_length=60)
     x_mm: _Length = Field(ge=0)
     y_mm: _Length = Field(ge=0)
     width_mm: _Length = Field(ge=_LEAST_SIDE_MM)
     height_mm: _Length = Field(ge=_LEAST_SIDE_MM)
     text: str | None = None
-    svg: bytes | None = Field(None, repr=False, max_length=_LIMIT_SVG_BYTES)
+    svg: bytes | None = Field(default=None, repr=False, max_length=_LIMIT_SVG_BYTES)
     align: Literal["left", "center", "centre", "right"] = "left"
     valign: Literal["top", "middle", "bottom"] = "top"
-    size_mm: _Length | None = Field(None, ge=0.5, le=500)
-    least_size_mm: _Length | None = Field(None, ge=0.5, le=500)
-    line_spacing: float | None = Field(None, ge=0.5, le=20)
+    size_mm: _Length | None = Field(default=None, ge=0.5, le=500)
+    least_size_mm: _Length | None = Field(default=None, ge=0.5, le=500)
+    line_spacing: float | None = Field(default=None, ge=0.5, le=20)
     wrap: Literal["auto", "freely", "last", "never"] = "auto"
     vertical: bool = False
     hand: str | None = None
-    variety: float | None = Field(None, ge=0, le=1)
-    joining: float | None = Field(None, ge=0, le=1)
-    slant_deg: float | None = Field(None, ge=RANGES["slant_deg"][0], le=RANGES["slant_deg"][1])
+    variety: float | None = Field(default=None, ge=0, le=1)
+    joining: float | None = Field(default=None, ge=0, le=1)
+    slant_deg: float | None = Field(default=None, ge=RANGES["slant_deg"][0], le=RANGES["slant_deg"][1])
     pen: Annotated[int, Field(ge=1, le=MOST_BOXES)] | Annotated[str, Field(pattern=r"\S", max_length=60)] | None = None
     own_pens: bool = False
-    hatch_mm: _Length | None = Field(None, ge=0.05)
+    hatch_mm: _Length | None = Field(default=None, ge=0.05)
 
     @model_validator(mode="after")
     def _holds_one_thing(self) -> Self:
@@ -84,7 +84,7 @@ class Template(_Part):
     text: str | None = None
     paper: str | None = None
     landscape: bool = False
-    boxes: tuple[Box, ...] = Field((), alias="box", max_length=MOST_BOXES)
+    boxes: tuple[Box, ...] = Field(default=(), validation_alias="box", max_length=MOST_BOXES)
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:

@@ -143,7 +143,7 @@ def test_boxes_keep_their_places_and_their_pens(order):
     (piece,) = compose_pieces(Template(paper="dl", boxes=boxes), [ANN | {"no": ""}], order)
     (page,) = piece.pages
     assert (np.diff(page.pen) >= 0).all()
-    assert [(pen.number, pen.colour) for pen in piece.job(order).pens] == [(2, "#0000ff")]
+    assert [(pen.number, pen.colour) for pen in piece.job().pens] == [(2, "#0000ff")]
     assert np.unique(piece.words[0], axis=0).tolist() == [[0, 0], [0, 1], [2, 0], [2, 1]]
     (plain_low, plain_high), (blue_low, blue_high) = map(bounds_mm, page.by_pen().values())
     assert 60 < plain_low.imag < plain_high.imag < 80
@@ -161,4 +161,14 @@ def test_a_drawing_fills_its_box_and_keeps_its_shape(order, keys, pens):
     assert high_mm == pytest.approx(69.7 + 24.7j)
     assert high_mm - low_mm == pytest.approx(38.8 + 19.4j)
     assert len(page.by_pen()) == pens
-    assert piece.skipped[0].startswith("In box 2")
+    assert piece.job().skipped[0].startswith("In box 2")
+
+
+def test_the_job_has_the_hand_of_its_fields_and_any_other_is_plain_ink(order):
+    boxes = [_box(5, text="From a long way off"), _box(30, text="{{name}}", hand="print", slant_deg=-12)]
+    (piece,) = compose_pieces(Template(paper="dl", boxes=boxes), [ANN], order)
+    job = piece.job()
+    assert (job.hand.name, job.hand.style["slant_deg"], job.seed) == ("print", -12, 3)
+    assert job.pages[0].lettering.words() == ["Ann", "Lee"]
+    assert piece.words[0].max(axis=0).tolist() == [1, 4]
+    assert len(piece.words[0]) == job.pen_lifts
