@@ -9,7 +9,7 @@ import numpy as np
 
 from penbot.errors import BadInput
 from penbot.ink.arrays import Ints
-from penbot.ink.drawing import NO_CHARACTER, Drawing, Lettering
+from penbot.ink.drawing import NO_CHARACTER, Drawing, Lettering, NamedPen
 from penbot.job.commission import Choices, Commission, commission
 from penbot.job.model import Job
 from penbot.job.template_parts import Parts
@@ -34,6 +34,14 @@ class Piece:
     problems: tuple[Problem, ...] = ()
     # For each page, (strokes, 2) the box and the word, as `rewrites` counts them. An SVG's strokes have NO_WORD.
     words: tuple[Ints, ...] = ()
+
+    @property
+    def pens(self) -> tuple[NamedPen, ...]:
+        return self.parts.rack.named
+
+    @property
+    def skipped(self) -> tuple[str, ...]:
+        return tuple(self.parts.skipped)
 
     def job(self) -> Job:
         if self.problems:
