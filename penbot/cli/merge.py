@@ -80,6 +80,7 @@ def merge(
             results.say("Nothing was saved or sent: add -o FOLDER or --port PORT.")
     else:
         from penbot.job.merging_sending import stopped_job, written_entries
+        from penbot.job.resuming import job_of
 
         record = record or (folder / "record.csv" if folder else Path(f"{data.stem}-record.csv"))
         with open_terminal() as terminal:
@@ -89,6 +90,9 @@ def merge(
                 choices["seed"] = int(seeds[-1].removeprefix("'"))  # The rest of the list is in the same hand.
             merged = make()
             if (number := stopped_job(merged, port)) is not None:
+                if folder:
+                    choices["seed"] = job_of(number).seed  # The files show what the machine writes.
+                    _report_saved(make().save(folder, formats), results)
                 go_on(number, port, to.given, to.rig, to.captures, to.check, terminal, results)
             else:
                 left = _announce(merged, port, record, again, folder, formats, [template, data], to, results)
@@ -111,10 +115,12 @@ def _announce(
     from penbot.job.merging_files import PROOF_FILE
     from penbot.job.merging_sending import still_to_write
     from penbot.job.outputs import vet_outputs
+    from penbot.job.ports import Port
     from penbot.run.roster import name_rows
 
     left = merged if again else still_to_write(merged, port, record)
     left.job.require_motion()
+    Port(port, to.rig)  # A wrong rig leaves no files.
     refuse_blind_capture(port, to.captures, to.check)
     saved = merged.save(folder, formats) if folder else None
     vet_outputs([], to.captures, len(left.loads), [*inputs, record, *to.check.watched], to.check.reports)
@@ -161,7 +167,7 @@ def _summarise(merged: "penbot.Merge", results: Results) -> None:
 
     job, pieces, loads = merged.job, len(merged.pieces), len(merged.loads)
     results.figures |= merged.to_json()
-    for note in filter(None, (*merged.notes, *job.skipped, job.warning)):
+    for note in filter(None, (*merged.notes, job.warning)):
         tell(note)
     noun = "bed" if merged.bed.places > 1 else "sheet"
     paper = f" on {loads} {noun}{'s' * (loads > 1)}" * (noun == "bed" or loads != pieces)
@@ -169,6 +175,9 @@ def _summarise(merged: "penbot.Merge", results: Results) -> None:
     results.say(f"Seed {job.seed}: {pieces} piece{'s' * (pieces > 1)}{paper}, {job.pen_lifts} pen lifts{time}.")
     if shrunk := [piece.row for piece in merged.pieces if piece.shrunk]:
         results.say(f"Shrunk to fit: {name_rows(shrunk)}.")
+    if len(job.pens) > 1:
+        results.remarks("In turn", [str(pen) for pen in job.pens])
+    results.remarks("Not drawn", job.skipped)
     if job.motion is None:
         results.say(f"It can't be plotted as it lies. {job.misfit}")
     elif laying := how_to_lay(job):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from penbot.errors import BadInput
-from penbot.ink.arrays import Ints, ranges, starts_of
+from penbot.ink.arrays import Ints
 from penbot.ink.drawing import Drawing, Grid, Sheet
 from penbot.page.overlay import overlay
 
@@ -45,18 +45,7 @@ class Bed:
         far_mm = self.corner_mm(card, self.places - 1) + complex(*size_mm)
         edges = Grid((0, 0), size_mm, (size_mm[0] + self.gap_mm, size_mm[1] + self.gap_mm), (self.across, self.down))
         whole = overlay([_moved(one, self.corner_mm(card, place)) for place, one in enumerate(cards)])
-        order = _by_pen(cards)
-        counts = np.diff(whole.stroke_starts)[order]
-        segments = ranges(whole.stroke_starts[order], counts)
-        return Drawing(
-            Sheet(far_mm.real, far_mm.imag, grid=edges),
-            whole.controls_mm[segments],
-            starts_of(counts),
-            whole.pressure[segments],
-            whole.character[segments],
-            whole.pen[order],
-            whole.lettering,
-        )
+        return replace(whole.taking(_by_pen(cards)), sheet=Sheet(far_mm.real, far_mm.imag, grid=edges))
 
     def strokes(self, cards: Sequence[Drawing]) -> list[tuple[int, int]]:
         """Each card's first stroke in the load, and one past its last."""

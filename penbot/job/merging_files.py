@@ -6,7 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel, ValidationError
 
 from penbot.errors import BadInput
 from penbot.files import write_all
@@ -18,7 +20,14 @@ from penbot.motion.plan import plan_motion
 
 PROOF_FILE, EARLIER_FOLDER = "proof.html", "earlier"
 _SLUG_LETTERS = 30
-_OWN_NAME = re.compile(rf"rows?-\d{{3,}}[-a-z0-9]*({'|'.join(map(re.escape, JOB_FORMATS))})")
+_LIST_FILE = ".penbot-merge.json"
+
+
+class _Listing(BaseModel, defer_build=True):
+    """The files that merges have saved in a folder. No other is ever moved."""
+
+    format: Literal[1] = 1
+    names: list[str] = []
 
 
 class Saved(NamedTuple):
@@ -37,21 +46,35 @@ def suffixes_of(formats: Iterable[str]) -> list[str]:
 
 def save_merge(merge: Merge, folder: Path, formats: Iterable[str] | None) -> Saved:
     """Files of an earlier merge are set aside: left there, they would be sent with these."""
+    if folder.suffix.lower() in JOB_FORMATS and not folder.is_dir():
+        raise BadInput(f"A merge fills a folder. For {folder}, give -o FOLDER --format {folder.suffix[1:]}.")
     own = ".csv" if merge.job.arm else family_of(merge.job.plotter).suffix
-    suffixes, contents = suffixes_of(formats or [own]), {}
+    suffixes, contents = suffixes_of(formats or [own]), dict[Path, bytes]()
     for stem, job in _jobs(merge):
         contents |= contents_of(job, [folder / f"{stem}{suffix}" for suffix in suffixes])
     proof, set_aside = folder / PROOF_FILE, []
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        write_all(contents | {proof: merge.proof()})
-        for path in sorted(folder.iterdir()):
-            if path not in contents and _OWN_NAME.fullmatch(path.name):
+        earlier = _earlier_files(folder)
+        listing = _Listing(names=sorted({path.name for path in (*earlier, *contents)}))
+        write_all({folder / _LIST_FILE: listing.model_dump_json().encode(), **contents, proof: merge.proof()})
+        for path in earlier:
+            if path not in contents:
                 (folder / EARLIER_FOLDER).mkdir(exist_ok=True)
                 set_aside.append(path.replace(folder / EARLIER_FOLDER / path.name))
     except OSError as error:
         raise BadInput(f"Can't save in the folder {folder}: {error.strerror}. Choose another.") from error
     return Saved(list(contents), proof, set_aside)
+
+
+def _earlier_files(folder: Path) -> list[Path]:
+    try:
+        names = set(_Listing.model_validate_json((folder / _LIST_FILE).read_bytes()).names)
+    except FileNotFoundError:
+        return []
+    except ValidationError as error:
+        raise BadInput(f"{folder / _LIST_FILE} is damaged, or from a later penbot. Choose another folder.") from error
+    return sorted(path for path in folder.iterdir() if path.name in names)
 
 
 def _jobs(merge: Merge) -> Iterator[tuple[str, Job]]:

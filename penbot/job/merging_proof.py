@@ -8,6 +8,7 @@ from penbot.ink.drawing import Drawing
 from penbot.job.merging_model import Card, Merge
 
 _STEPS_A_MM = 50
+_INK = "#1a2564"
 _HEAD = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <title>{title}</title>
@@ -33,24 +34,27 @@ def proof_html(merge: Merge) -> bytes:
     head = _HEAD.format(
         title=escape(f"Proof of {merge.name}"), summary=escape(summary), width=job.pen_width_mm * _STEPS_A_MM
     )
-    figures = (_figure(card, merge) for card in merge.cards)
+    colours = {pen.number: pen.colour for pen in job.pens}
+    figures = (_figure(card, colours) for card in merge.cards)
     return "".join([head, *figures, "</main>\n"]).encode(errors="replace")
 
 
-def _figure(card: Card, merge: Merge) -> str:
+def _figure(card: Card, colours: dict[int, str]) -> str:
     piece, drawing = card.piece, card.drawing
     width, height = (round(side_mm * _STEPS_A_MM) for side_mm in (drawing.sheet.width_mm, drawing.sheet.height_mm))
-    paths = "".join(f'<path stroke="#1a2564" d="{_path(drawing, pen)}"/>' for pen in set(drawing.pen.tolist()))
+    paths = "".join(
+        f'<path stroke="{escape(colours.get(pen + 1, _INK))}" d="{_path(own)}"/>'
+        for pen, own in drawing.by_pen().items()
+    )
     page = f", page {card.page}" * (len(piece.pages) > 1)
     caption = f"<b>Row {piece.row}{page}</b> {escape(piece.label)}{' <mark>shrunk to fit</mark>' * piece.shrunk}"
     return f'<figure><svg viewBox="0 0 {width} {height}">{paths}</svg><figcaption>{caption}</figcaption></figure>\n'
 
 
-def _path(drawing: Drawing, pen: int) -> str:
+def _path(drawing: Drawing) -> str:
     """Whole numbers, relative to each segment's start and formatted in one call: there may be millions."""
     counts = np.diff(drawing.stroke_starts)
-    own = drawing.pen == pen
-    controls_mm, counts = drawing.controls_mm[np.repeat(own, counts)], counts[own]
+    controls_mm = np.ascontiguousarray(drawing.controls_mm)
     steps = np.rint(controls_mm.view(np.float64) * _STEPS_A_MM).astype(np.int64).reshape(-1, 4, 2)
     steps[:, 1:] -= steps[:, :1]
     used = np.ones(steps.shape[:2], np.bool_)

@@ -28,9 +28,8 @@ class BadRows(BadInput):
 
     def __init__(self, name: str, problems: Sequence[RowProblem]) -> None:
         self.problems, count = tuple(problems), len({problem.row for problem in problems})
-        heading = (
-            f"{count} row{'s' * (count > 1)} of {name} can't be written. Mend the cells, or use --rows to go round."
-        )
+        remedy = "Mend the cells, or leave the rows out with --rows."
+        heading = f"{count} row{'s' * (count > 1)} of {name} can't be written. {remedy}"
         super().__init__("\n  ".join([heading, *map(str, problems)]))
 
 

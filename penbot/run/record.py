@@ -6,7 +6,7 @@ It is read as any spreadsheet is, so it still counts after its owner has saved i
 import csv
 import io
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -58,7 +58,9 @@ def read_record(path: Path) -> Entries:
 @contextmanager
 def amending(path: Path) -> Iterator[Entries]:
     """Two machines may share a list, and so its record."""
-    with FileLock(make_folder(state_folder("jobs")) / "records.lock"):
+    with ExitStack() as held:
+        with suppress(BadInput, OSError):  # With no state folder, only the simulator runs.
+            held.enter_context(FileLock(make_folder(state_folder("jobs")) / "records.lock"))
         yield (entries := read_record(path))
         text = io.StringIO()
         writer = csv.writer(text)
@@ -66,4 +68,9 @@ def amending(path: Path) -> Iterator[Entries]:
         for entry in sorted(entries.values(), key=lambda one: (one.paper, one.row.zfill(9), one.page.zfill(9))):
             writer.writerow("'" * cell.startswith(_FORMULA_STARTS) + cell for cell in entry)
         make_folder(path.parent)
-        write_all({path: text.getvalue().encode("utf-8-sig")})  # Without the mark, Excel spoils the accents.
+        try:
+            write_all({path: text.getvalue().encode("utf-8-sig")})  # Without the mark, Excel spoils the accents.
+        except BadInput as error:
+            raise BadInput(
+                f"Can't write the record {path}. Close it in other programs or make room, and run the command again."
+            ) from error
