@@ -14,12 +14,12 @@ from penbot.motion.polylines import fit_lines
 from penbot.motion.step_lines import fit_step_lines
 
 _BATCH_SEGMENTS = 8192  # Bounds the memory that samples take.
-_SEGMENTS_A_CORNER = 5  # A circle that starts anywhere has so many.
-_CORNER_RAD, _CORNER_MM = 0.2, 0.1  # The least turn, and the least that the turn moves a segment's far end.
+_CORNER_RAD, _KINK_MM = 0.2, 0.1  # The least turn, and the least that the turn moves a segment's far end.
 _MAX_SWEEP = np.pi + 0.01
 # A cubic's error from a circle is close to a polynomial of degree 6. At these points and the ends it shows
 # at least half of its worst value.
 _PROBES = (1 - np.cos(np.arange(1, 6) * np.pi / 6)) / 2
+_PROBING = bezier.point_at(np.eye(4, dtype=np.complex128), _PROBES[:, None])
 _PROBED_SHARE = 0.4
 
 
@@ -47,59 +47,69 @@ def fit(ink: Drawing, profile: Profile, *, arcs: bool, deviation_mm: float = 0.0
 
 
 def _as_they_are(ink: Drawing, allowed_mm: float, arcs: bool) -> tuple[Flags, Arcs]:
-    """Which strokes are only lines and arcs, and their moves. Two segments on one circle make one move."""
-    controls_mm, starts = ink.controls_mm, ink.stroke_starts
-    counts, stroke = np.diff(starts), run_index(starts)
-    start_mm, end_mm = controls_mm[:, 0].copy(), controls_mm[:, 3]
-    chord_mm = end_mm - start_mm
-    probes_mm = bezier.point_at(np.eye(4, dtype=np.complex128), _PROBES[:, None]) @ controls_mm.T
+    """Which strokes are only lines and arcs, and their moves."""
+    controls_mm = ink.controls_mm
+    start_mm, end_mm = controls_mm[:, 0], controls_mm[:, 3]
+    probes_mm = _PROBING @ controls_mm.T
     sweep = _sweep(start_mm, probes_mm[2], end_mm) * arcs
     # Distance from a circle can't see a curve that doubles back along it.
-    onward = ((np.diff(controls_mm) * chord_mm[:, None].conj()).real >= -1e-12).all(axis=1)
-    good = onward & _fits(start_mm, end_mm, sweep, probes_mm, allowed_mm) & (ink.character == NO_CHARACTER)
-    plain = np.logical_and.reduceat(good, starts[:-1]) & _has_few_joints(chord_mm, sweep, starts)
+    onward = ((np.diff(controls_mm) * (end_mm - start_mm)[:, None].conj()).real >= -1e-12).all(axis=1)
 
-    kept = plain[stroke]
-    second = np.flatnonzero(kept & (ranges(0 * counts, counts) % 2 == 1))
-    second = second[sweep[second] * sweep[second - 1] > 0]
-    both = _sweep(start_mm[second - 1], start_mm[second], end_mm[second])
-    probes_mm = np.vstack([probes_mm[:, second - 1], probes_mm[:, second]])
-    paired = _fits(start_mm[second - 1], end_mm[second], both, probes_mm, allowed_mm) & (both != 0)
-    second = second[paired]
-    start_mm[second], sweep[second], kept[second - 1] = start_mm[second - 1], both[paired], False
+    offsets = _grouped(end_mm - start_mm, sweep, ink.stroke_starts)
+    move, starts = run_index(offsets), np.searchsorted(offsets, ink.stroke_starts)
+    start_mm, end_mm = start_mm[offsets[:-1]], end_mm[offsets[1:] - 1]
+    chord_mm = end_mm - start_mm
+    turned = np.append(0, np.cumsum(np.abs(sweep)))
+    middle = np.searchsorted(turned, (turned[offsets[:-1]] + turned[offsets[1:]]) / 2) - 1
+    through_mm = probes_mm[2, np.clip(middle, offsets[:-1], offsets[1:] - 1)]
+    sweep = _sendable(_sweep(start_mm, through_mm, end_mm) * arcs, np.abs(chord_mm))
+    fits = _error_mm(probes_mm - start_mm[move], chord_mm, sweep, move) <= allowed_mm
+    plain = np.logical_and.reduceat(fits & onward & (ink.character == NO_CHARACTER), ink.stroke_starts[:-1])
+    # Lines that meet gently stand for a curve, which is better fitted as one.
+    kink_mm = _turns(chord_mm, sweep) * np.maximum(np.abs(chord_mm), np.abs(np.roll(chord_mm, 1)))
+    gentle = (sweep == 0) & (np.roll(sweep, 1) == 0) & ((_turns(chord_mm, sweep) < _CORNER_RAD) | (kink_mm < _KINK_MM))
+    gentle[starts[:-1]] = False
+    plain &= ~np.logical_or.reduceat(gentle | (np.abs(sweep) > _MAX_SWEEP), starts[:-1])
 
     start_mm, end_mm = rounded(start_mm), rounded(end_mm)
-    kept &= start_mm != end_mm
-    offsets = starts_of(np.add.reduceat(kept, starts[:-1], dtype=np.int64)[plain])
-    return plain, Arcs(rounded(controls_mm[starts[:-1][plain], 0]), offsets, start_mm[kept], end_mm[kept], sweep[kept])
-
-
-def _has_few_joints(chord_mm: Points, sweep: Floats, starts: Ints) -> Flags:
-    """Many gentle joints in a stroke, or any between two lines, stand for a curve. That is better fitted as one."""
-    turn = np.abs(np.angle(chord_mm * np.roll(chord_mm, 1).conj() * np.exp(-0.5j * (sweep + np.roll(sweep, 1)))))
-    span_mm = np.abs(chord_mm)
-    corner = (turn > _CORNER_RAD) & (turn * np.maximum(span_mm, np.roll(span_mm, 1)) > _CORNER_MM)
-    corner[starts[:-1]] = True
-    gentle_lines = np.logical_or.reduceat(~corner & (sweep == 0) & (np.roll(sweep, 1) == 0), starts[:-1])
-    return ~gentle_lines & (np.diff(starts) <= _SEGMENTS_A_CORNER * np.add.reduceat(corner, starts[:-1], dtype=int))
+    kept = plain[run_index(starts)] & (start_mm != end_mm)
+    counts = np.diff(starts_of(kept)[starts])[plain]
+    return plain, Arcs(start_mm[starts[:-1][plain]], starts_of(counts), start_mm[kept], end_mm[kept], sweep[kept])
 
 
 def _sweep(start_mm: Points, through_mm: Points, end_mm: Points) -> Floats:
-    """Of the arc through three points; 0 where it is too flat or too small to send."""
-    sweep, span_mm = 2 * np.angle((end_mm - through_mm) * (through_mm - start_mm).conj()), np.abs(end_mm - start_mm)
+    return 2 * np.angle((end_mm - through_mm) * (through_mm - start_mm).conj())
+
+
+def _grouped(chord_mm: Points, sweep: Floats, stroke_starts: Ints) -> Ints:
+    """The offsets of the segments that may make one move: a smooth bend is cut after each third of a turn."""
+    size = np.abs(sweep)
+    opens = (sweep * np.roll(sweep, 1) < 1e-12) | (_turns(chord_mm, sweep) > _CORNER_RAD)
+    opens[stroke_starts[:-1]] = True
+    before = np.cumsum(size) - size
+    third = (before - np.maximum.accumulate(before * opens) + size / 2) // (2 * np.pi / 3)
+    return np.flatnonzero(np.append(opens | (third != np.roll(third, 1)), True))
+
+
+def _turns(chord_mm: Points, sweep: Floats) -> Floats:
+    """The angle at which each arc meets the one before."""
+    return np.abs(np.angle(chord_mm * np.roll(chord_mm, 1).conj() * np.exp(-0.5j * (sweep + np.roll(sweep, 1)))))
+
+
+def _sendable(sweep: Floats, span_mm: Floats) -> Floats:
+    """0 where an arc is too flat or too small."""
     bowed = (np.abs(sweep) * span_mm / 8 >= MIN_SAGITTA_MM) & (2 * np.abs(np.sin(sweep / 2)) * MAX_RADIUS_MM >= span_mm)
     return np.where(bowed & (span_mm >= MIN_CHORD_MM), sweep, 0)
 
 
-def _fits(start_mm: Points, end_mm: Points, sweep: Floats, probes_mm: Points, allowed_mm: float) -> Flags:
-    chord_mm = end_mm - start_mm + 1e-12
+def _error_mm(probes_mm: Points, chord_mm: Points, sweep: Floats, move: Ints) -> Floats:
+    """How far each segment strays from its move. The probes, (probes, segments), are measured from the move's start."""
     span_mm = np.abs(chord_mm)
-    seen_mm = (probes_mm - start_mm) * (chord_mm.conj() / span_mm * np.exp(0.5j * sweep))
+    seen_mm = probes_mm * np.exp(1j * (sweep / 2 - np.angle(chord_mm)))[move]
     x, y = seen_mm.real, seen_mm.imag
-    distance_mm = np.abs(np.sin(sweep / 2) / span_mm * (x * x + y * y) - y)  # True near the arc, and on a line.
-    # A loop that ends where it starts has no chord to stray from.
-    beside = np.abs(probes_mm - (start_mm + end_mm) / 2).max(axis=0) <= span_mm / 2 + allowed_mm
-    return (distance_mm.max(axis=0) <= allowed_mm) & beside & (np.abs(sweep) <= _MAX_SWEEP)
+    aside_mm = np.abs((np.sin(sweep / 2) / (span_mm + 1e-12))[move] * (x * x + y * y) - y)  # True near the arc.
+    beyond_mm = np.abs(probes_mm - chord_mm[move] / 2).max(axis=0) - span_mm[move] / 2
+    return np.maximum(aside_mm.max(axis=0), beyond_mm)
 
 
 def _in_order(parts: list[tuple[Ints, Arcs]]) -> Arcs:

@@ -20,6 +20,11 @@ def polyline(*points):
     return points[:-1, None] + np.diff(points)[:, None] * np.linspace(0, 1, 4)
 
 
+def circle(centre, radius_mm):
+    handle = 4 / 3 * np.tan(np.pi / 8)
+    return centre + radius_mm * np.array([1, 1 + handle * 1j, handle + 1j, 1j]) * np.array([[1], [1j], [-1], [-1j]])
+
+
 def loops(at=20 + 30j, turns=5, radius_mm=1.0, advance=0.5, per_turn=12):
     """A row of cursive loops, as many short Béziers. An advance of 1 makes cusps."""
     t = np.linspace(0, 2 * np.pi * turns, turns * per_turn + 1)

@@ -7,35 +7,39 @@ that splicing them together again costs little.
 
 import numpy as np
 
-from penbot.ink.arrays import Ints, Points
-from penbot.motion.routing.exchanges import shortened
+from penbot.ink.arrays import Flags, Ints, Points
+from penbot.motion.routing.exchanges import polished, shortened
 from penbot.motion.routing.links import FREE, Linker, follow, lowest_ahead
 from penbot.motion.routing.neighbours import nearest
 from penbot.motion.routing.strokes import SAME_MM
 
 _NEIGHBOURS = 6
-_PASSES = 3, 4, 2  # The most links that one exchange replaces, in each.
+# The most links that one exchange replaces, in each pass. Among closed strokes, deep ones make many short loops.
+_OPEN_PASSES, _CLOSED_PASSES = (3, 4, 2), (2, 3, 2)
+_FEW_ENDS = 400  # Loops among so few may lie far apart, so splicing loses more.
 _EFFORT = 100_000  # Ends, over the passes after the first, which brings most of the gain.
 
 
 def shortest_tour(ends_mm: Points, home_mm: complex) -> Ints:
     """The end at which each stroke is entered, in turn, on a way from `home_mm` and back."""
     ends_mm = np.append([home_mm, home_mm], ends_mm)  # Home is a dot, and the first stroke.
-    near = _near_ends(ends_mm)
+    closed = np.repeat(np.abs(ends_mm[::2] - ends_mm[1::2]) <= SAME_MM, 2)
+    near = _near_ends(ends_mm, closed)
     partner = _greedy(ends_mm, near)
-    for links in _PASSES[: 1 + _EFFORT // len(ends_mm)]:
+    for links in (_CLOSED_PASSES if closed.mean() > 0.5 else _OPEN_PASSES)[: 1 + _EFFORT // len(ends_mm)]:
         tried = _spliced(ends_mm, shortened(ends_mm, near, partner, links), np.column_stack([near, partner]))
         partner = min(partner, tried, key=lambda partner: np.abs(ends_mm - ends_mm[partner]).sum())
+    if len(ends_mm) <= _FEW_ENDS:
+        partner = polished(ends_mm, near, partner)
     entries = follow(partner).entries[1:]
     if abs(ends_mm[entries[-1] ^ 1] - home_mm) < abs(ends_mm[entries[0]] - home_mm):
         entries = entries[::-1] ^ 1
     return entries - 2
 
 
-def _near_ends(ends_mm: Points) -> Ints:
+def _near_ends(ends_mm: Points, closed: Flags) -> Ints:
     """For each end, some that are near it, the nearest first. Both ends of a closed stroke count as one place."""
     ends = np.arange(len(ends_mm))
-    closed = np.abs(ends_mm - ends_mm[ends ^ 1]) <= SAME_MM
     own_place = ~closed | (ends % 2 == 0)
     places = ends[own_place]
     near = places[nearest(ends_mm[places], _NEIGHBOURS + 1)[:, 1:]][np.cumsum(own_place) - 1]
