@@ -96,7 +96,7 @@ def _draft(
         if not (text := box.fill(values)).strip():
             continue
         # The template's own text is no part of the key, so typing at its end keeps the ink before it.
-        place = (box.box and box.box.name) or box.index
+        place = tidy((box.box and box.box.name) or "") or box.index
         seed = keyed.offspring(box.writer.seed, place, *path) if place or path else box.writer.seed
         try:
             drafts.append(_Draft(box, text, read_paragraphs(text, can_write[box], box.writer.name), seed, values))

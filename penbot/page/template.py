@@ -19,6 +19,7 @@ FORMAT = 1
 MOST_BOXES = 100
 _LIMIT_BYTES, _LIMIT_SVG_BYTES = 1_000_000, 20_000_000
 _LEAST_SIDE_MM = 2
+_MARKED_UP = (".svg", ".rtf", ".html", ".htm", ".json", ".docx", ".odt", ".pdf")
 _TEXT_KEYS = ("size_mm", "least_size_mm", "line_spacing", "wrap", "vertical")
 
 
@@ -143,6 +144,8 @@ class Template(_Part):
 def load_template(path: str | Path) -> Template:
     """A .toml file is a layout, and any other is plain text. A layout's files are found from its own folder."""
     path = Path(path)
+    if path.suffix.lower() in _MARKED_UP:
+        raise BadInput(f"{path} is no template. Give plain text, or a .toml layout, whose boxes may hold SVG.")
     return parse_template(read_text(path, _LIMIT_BYTES), str(path), path.parent)
 
 
@@ -162,7 +165,7 @@ def _layout(text: str, folder: Path | None) -> Template:
     if "format" not in table:
         raise BadInput(f"It states no version. Start it with `format = {FORMAT}`.")
     if table["format"] != FORMAT:
-        raise BadInput(f"It has format {table['format']!r}, but this penbot reads format {FORMAT}. Upgrade penbot.")
+        raise BadInput(f"It has format {table['format']!r}, but this penbot reads {FORMAT}. Correct it, or upgrade.")
     if not isinstance(boxes := table.get("box", []), list):
         raise BadInput("Start each box with [[box]], in double brackets.")
     for box in boxes[:MOST_BOXES]:

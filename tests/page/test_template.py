@@ -78,7 +78,7 @@ def test_a_layout_finds_its_files_beside_it_and_survives_json(tmp_path):
     [
         ("format = ", "not valid TOML"),
         ("paper = 'dl'", "states no version"),
-        ("format = 2", "reads format 1"),
+        ("format = 2", "format 2, but this penbot reads 1"),
         ("format = 1\npaper = 'dl'", "at least one"),
         ("format = 1\npaper = 'dl'\n[box]", "double brackets"),
         ("format = 1\npapre = 'dl'", "unknown key 'papre'"),
@@ -100,6 +100,12 @@ def test_a_layout_finds_its_files_beside_it_and_survives_json(tmp_path):
 def test_a_bad_layout_is_refused_with_its_cause(text, cause):
     with pytest.raises(BadInput, match=f"^card.toml: .*{cause}"):
         parse_template(text, "card.toml")
+
+
+def test_markup_is_not_written_out_as_text(tmp_path):
+    (tmp_path / "card.rtf").write_text("{\\rtf1 Dear {{name}}}")
+    with pytest.raises(BadInput, match="plain text"):
+        load_template(tmp_path / "card.rtf")
 
 
 def test_json_names_no_hand_file():
