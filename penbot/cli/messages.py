@@ -56,7 +56,7 @@ class Results:
             )
         if len(job.pens) > 1:
             self.remarks("In turn", [f"{pen}, {pen.colour}" for pen in job.pens])
-        self.remarks("Not drawn", job.skipped)
+        self.remarks("Note", job.skipped)
         if job.motion is None:
             self.say(f"It can't be plotted as it lies. {job.misfit}")
         elif laying := how_to_lay(job):

@@ -43,6 +43,7 @@ class Painting:
         self._outlined = (self.fill != UNPAINTED) & ~self._stroked
         self.line = np.where(self._stroked, stroke, self.fill)
         self._backdrop = np.zeros(self._count, np.bool_)
+        self._under: defaultdict[int, list[int]] = defaultdict(list)  # For each white fill, the colours it may cover.
         if self._outlined.any():
             self._leave_out_paper()
 
@@ -64,7 +65,23 @@ class Painting:
         dashed = self._stroked & np.array([style.stroke_dasharray != "none" for style in styles], np.bool_)
         solid = drawn & ~dashed[curves.owner]
         parts = [curves if solid.all() else curves.select(solid), *self._dashes(drawn & ~solid)]
-        return self._clips.shown(Curves.concatenate(parts).in_owner_order(), self._outlined)
+        return self._against_colour(self._clips.shown(Curves.concatenate(parts).in_owner_order(), self._outlined))
+
+    def _against_colour(self, curves: Curves) -> Curves:
+        """The edge of a white fill shows only where there is colour under it."""
+        if not self._under:
+            return curves
+        import shapely
+
+        from penbot.svg.clipping import clip
+
+        lower = np.isin(self._curves.owner, np.concatenate(list(self._under.values())))
+        areas = filled_areas(self._curves.select(lower), [style.fill_rule for style in self._scene.styles])
+        parts = [curves.select(~np.isin(curves.owner, list(self._under)))]
+        for shape, below in self._under.items():
+            own = curves.select(np.arange(*np.searchsorted(curves.owner, [shape, shape + 1])))
+            parts.append(clip(own, shapely.union_all(areas[below])))
+        return Curves.concatenate(parts).in_owner_order()
 
     def hatching(self, hatch: Hatch) -> Curves:
         """In the colours of `fill`. As on screen, a fill hides those under it, and a white one leaves bare paper."""
@@ -102,6 +119,8 @@ class Painting:
         bare = self._outlined & white & ~backdrop
         for lower, upper in self._stacked(bounds, (self.fill != UNPAINTED) & ~white, bare.copy()):
             bare[upper], self.line[upper] = False, self.fill[lower]
+            for shape, covered in zip(upper.tolist(), lower.tolist(), strict=True):
+                self._under[shape].append(covered)
         for kind, paper in ("background", backdrop), ("white", bare):
             if self._scene.texts or (self._stroked | self._outlined & ~paper).any():
                 self._outlined &= ~paper

@@ -179,8 +179,15 @@ def test_the_command_names_what_it_cannot_draw(svg, tmp_path, capsys):
     path = svg(SQUARE + '<image href="a.png" width="9" height="9"/><text x="40" y="20">\u0e01</text>')
     assert main(["plot", str(path), "-o", str(tmp_path / "out.gcode"), "--json"]) == 0
     out, err = capsys.readouterr()
-    assert len(json.loads(out)["skipped"]) == err.count("Not drawn") == 2 and "U+0E01" in err
+    assert len(json.loads(out)["skipped"]) == err.count("Note: ") == 2 and "U+0E01" in err
     assert json.loads(out)["ink_mm"] == 80
     assert main(["plot", str(path), "-o", str(path)]) == 2
     assert main(["plot", str(svg("")), "-o", str(tmp_path / "none.png")]) == 2
     assert "shows nothing" in capsys.readouterr().err and not (tmp_path / "none.png").exists()
+
+
+def test_a_white_fill_is_outlined_only_where_colour_lies_under_it(svg):
+    white = '<rect x="20" y="20" width="20" height="20" fill="white"/>'
+    assert penbot.plot(svg(f'<rect x="10" y="10" width="20" height="20"/>{white}')).ink_mm == pytest.approx(
+        100, abs=0.1
+    )
