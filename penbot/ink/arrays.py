@@ -4,6 +4,9 @@ A point is a complex number, x + iy. `starts` has one more entry than there are 
 run k is `values[starts[k]:starts[k + 1]]`.
 """
 
+from collections.abc import Callable
+from typing import Any, TypeVar
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -11,6 +14,8 @@ Points = NDArray[np.complex128]
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
+Scalar = TypeVar("Scalar", bound=np.generic)
+_BATCH_ROWS = 4096
 
 
 def starts_of(counts: ArrayLike) -> Ints:
@@ -27,3 +32,9 @@ def ranges(firsts: Ints, counts: Ints) -> Ints:
     """`arange(first, first + count)` for each pair, end to end."""
     starts = starts_of(counts)
     return np.arange(starts[-1]) + np.repeat(firsts - starts[:-1], counts)
+
+
+def in_batches(work: Callable[..., NDArray[Scalar]], *columns: NDArray[Any]) -> NDArray[Scalar]:
+    """`work(*columns)`, for work that treats each row alone. Its temporary arrays then stay small, and in the cache."""
+    firsts = range(0, max(len(columns[0]), 1), _BATCH_ROWS)
+    return np.concatenate([work(*(column[first : first + _BATCH_ROWS] for column in columns)) for first in firsts])

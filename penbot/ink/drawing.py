@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from penbot.ink import bezier
-from penbot.ink.arrays import Floats, Ints, Points, ranges, run_index, starts_of
+from penbot.ink.arrays import Floats, Ints, Points, in_batches, ranges, run_index, starts_of
 from penbot.ink.trace import Trace
 
 NO_CHARACTER = -1
@@ -118,7 +118,7 @@ class Drawing:
 
     @property
     def ink_mm(self) -> float:
-        return float(bezier.lengths(self.controls_mm).sum())
+        return float(in_batches(bezier.lengths, self.controls_mm).sum())
 
     @property
     def travel_mm(self) -> float:

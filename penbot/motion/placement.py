@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from penbot.errors import BadInput
-from penbot.ink.arrays import Flags, Points
+from penbot.ink.arrays import Flags, Ints, Points, in_batches
 from penbot.ink.drawing import NO_CHARACTER, Drawing, Sheet
 from penbot.ink.trace import Trace
 from penbot.machine.profile import Profile
@@ -87,8 +87,10 @@ def _share_out_of_reach(placement: Placement, profile: Profile) -> float:
 
 def overreach(drawing: Drawing, profile: Profile, placement: Placement) -> str | None:
     """A sentence about the first ink beyond the machine's travel, if there is any."""
-    if not _outside(placement.to_machine(drawing.controls_mm), profile).any():
+    hull_out = in_batches(lambda page_mm: _outside(placement.to_machine(page_mm), profile), drawing.controls_mm)
+    if not hull_out.any():
         return None  # A Bézier lies within the hull of its control points.
+    drawing = drawing.taking(_outermost(drawing, placement, hull_out))
     samples = drawing.sample(0.002)
     points_mm = placement.to_machine(samples.trace.points_mm)
     outside = np.flatnonzero(_outside(points_mm, profile))
@@ -102,6 +104,18 @@ def overreach(drawing: Drawing, profile: Profile, placement: Placement) -> str |
         f"{profile.x.travel_mm:g} x {profile.y.travel_mm:g} mm travel of {profile.name}{where}: "
         "use smaller paper, wider margins or another --origin."
     )
+
+
+def _outermost(drawing: Drawing, placement: Placement, hull_out: Flags) -> Ints:
+    """The strokes that may be the first to leave the travel, or may bound the ink. Samples of all take gigabytes."""
+    controls_mm, firsts = placement.to_machine(drawing.controls_mm), drawing.stroke_starts[:-1]
+    wanted = np.logical_or.reduce(hull_out, axis=1)
+    if (ends_out := hull_out[:, [0, 3]].any(axis=1)).any():
+        wanted[ends_out.argmax() + 1 :] = False
+    for along_mm in controls_mm.real, controls_mm.imag:
+        ends_mm = along_mm[:, [0, 3]]
+        wanted |= ((along_mm <= ends_mm.min()) | (along_mm >= ends_mm.max())).any(axis=1)
+    return np.flatnonzero(np.logical_or.reduceat(wanted, firsts))
 
 
 def _corners(sheet: Sheet) -> Points:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from penbot.errors import BadInput
+from penbot.ink.arrays import in_batches
 from penbot.ink.drawing import Drawing
 from penbot.machine.profile import Profile
 from penbot.motion.placement import Placement, overreach
@@ -34,4 +35,5 @@ def plan_motion(drawing: Drawing, profile: Profile, placement: Placement) -> Pla
     """Writing keeps its own order and direction."""
     if complaint := overreach(drawing, profile, placement):
         raise BadInput(complaint)
-    return Plan(replace(drawing, controls_mm=profile.to_board(placement.to_machine(drawing.controls_mm))), placement)
+    controls_mm = in_batches(lambda page_mm: profile.to_board(placement.to_machine(page_mm)), drawing.controls_mm)
+    return Plan(replace(drawing, controls_mm=controls_mm), placement)

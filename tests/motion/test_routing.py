@@ -112,6 +112,12 @@ def test_four_sides_become_a_square_with_a_free_start():
     assert ends(route(drawing_of(sides), start_mm=30 + 20j)) == [(20 + 10j, 20 + 10j)]
 
 
+def test_a_path_that_all_but_closes_has_a_free_start_too():
+    routed = route(drawing_of([polyline(10, 20, 20 + 10j, 10.01), polyline(40, 40.01)]), start_mm=20 + 20j)
+    assert ends(routed)[0] == (20 + 10j, 20 + 10j)
+    assert routed.ink_mm == pytest.approx(20 + abs(9.99 + 10j) + 0.02)
+
+
 def test_pressure_stays_with_its_place():
     drawing = drawing_of([polyline(90, 60), polyline(50, 40, 30), polyline(10 + 9j, 20 + 9j, 15 + 19j, 10 + 9j)])
     routed = route(replace(drawing, pressure=drawing.controls_mm[:, [0, 3]].real / 100), start_mm=16)

@@ -1,16 +1,16 @@
 """The board checks no bounds, and silently skips a move that is too fast. So a program is run on paper first."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from penbot.errors import BadInput
 from penbot.firmware.ebb.pen import FIRST_RP
 from penbot.firmware.ebb.steps import STEP, TICKS_PER_MS, carry, cleared, first_rate, gain, to_board
 from penbot.firmware.program import Program
-from penbot.ink.arrays import Flags, Floats, Ints
+from penbot.ink.arrays import Flags, Floats, Ints, in_batches
 from penbot.machine.ebb import Ebb
 from penbot.machine.profile import Profile
 
@@ -48,7 +48,8 @@ def rehearse(program: Program, profile: Profile, bounded: bool = True) -> Course
         if len(where := np.argwhere(faulty)):
             raise BadInput(f"Can't send {program.describe_line(where[0, 0])}: {reason}. {remedy}.")
 
-    kind, fields = _parse(program.lines)
+    table = in_batches(_parse, np.array(program.lines, dtype=object))
+    kind, fields = table[:, 0], table[:, 1:]
     refuse(kind < 0, "it is no SM, XM, T3 or SP command with the right numbers")
     steady, timed, switches, sets_level, configures, _ = (kind == each for each in _KINDS.values())
     first, moves, moves_pen = fields[:, 0], steady | timed, switches | sets_level
@@ -108,7 +109,7 @@ def rehearse(program: Program, profile: Profile, bounded: bool = True) -> Course
     return Course(times_ms, steps, accumulators, timed, moves | moves_pen, moves_pen, pen_down, bow_steps)
 
 
-def _parse(lines: Sequence[str]) -> tuple[Ints, Ints]:
+def _parse(lines: NDArray[np.object_]) -> Ints:
     """Each line's kind, or -1, and its numbers, padded to eight with zeros."""
     kinds, padded = [], []
     for line in lines:
@@ -116,4 +117,5 @@ def _parse(lines: Sequence[str]) -> tuple[Ints, Ints]:
         known = count in _FIELDS.get(name, ()) and COMMAND.fullmatch(line)
         kinds.append(_KINDS[name] if known else -1)
         padded.append(line[3:] + ",0" * (8 - count) if known else "0,0,0,0,0,0,0,0")
-    return np.array(kinds, np.int64), np.fromstring(",".join(padded), np.int64, sep=",").reshape(-1, 8)
+    fields = np.fromstring(",".join(padded), np.int64, sep=",").reshape(-1, 8)
+    return np.column_stack([np.array(kinds, np.int64), fields])

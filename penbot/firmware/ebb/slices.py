@@ -29,6 +29,7 @@ from penbot.motion.timing.retime import Timing, retime
 
 _FINENESS = 1.0  # Of the timing of a faired path. Half as fine loses 0.4 %.
 _BATCH_MM, _SEGMENT_MM = 5000, 0.5  # Timing needs much memory, so strokes go in batches. A segment counts as ink.
+_BATCH_TRAVELS = 4096
 _PAST_STEPS = 0.01  # A travel aims this far beyond its last step, so that no rounding can lose it.
 
 
@@ -87,8 +88,11 @@ def slice_travels(steps: Ints, profile: Profile) -> Slices:
     # The spline stops short at both ends, so a longer line is timed. Shrinking it to fit breaks no limit.
     spare_mm = profile.firmware_as(Ebb).travel_mm_s2 * (LONGEST_MS / 1000) ** 2 / 4 * (spans_mm != 0)
     timed_mm = spans_mm + spare_mm * np.exp(1j * np.angle(spans_mm))
-    path = plane_path(timed_mm[:, None] * np.linspace(0, 1, 4), np.arange(len(steps) + 1))
-    counts, ms, points_mm = _sample(retime(path, pace.limits, fineness=2), pace)
+    batches = []
+    for lines_mm in np.split(timed_mm, range(_BATCH_TRAVELS, len(steps), _BATCH_TRAVELS)):
+        path = plane_path(lines_mm[:, None] * np.linspace(0, 1, 4), np.arange(len(lines_mm) + 1))
+        batches.append(_sample(retime(path, pace.limits, fineness=2), pace))
+    counts, ms, points_mm = map(np.concatenate, zip(*batches, strict=True))
     starts = starts_of(counts)
     piece, along_mm = run_index(starts), np.hypot(*points_mm.T)
     along_mm -= along_mm[starts[:-1]][piece]

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from penbot.ink.arrays import Flags, Floats, Ints, Points
+from penbot.ink.arrays import Flags, Floats, Ints, Points, in_batches
 from penbot.motion.routing.links import follow
 
 _ROUNDS = 30
@@ -80,8 +80,12 @@ def _leave_one_loop(turns: Ints) -> Flags:
 
 
 def _distances_mm(ends_mm: Points, near: Ints) -> Floats:
-    own = near // 2 == np.arange(len(near))[:, None] // 2
-    return np.where(own, np.inf, np.abs(ends_mm[near] - ends_mm[:, None]))
+    """Infinite to an end of the same stroke."""
+    return in_batches(
+        lambda one, other: np.where(one // 2 == other // 2, np.inf, np.abs(ends_mm[other] - ends_mm[one])),
+        np.arange(len(near))[:, None],
+        near,
+    )
 
 
 def _best_first(found: Iterable[tuple[Ints, Floats]]) -> Ints:

@@ -31,10 +31,12 @@ def merged(strokes: Strokes, join_mm: float) -> Strokes:
         one, other = one[touching], other[touching]
         linker.link(one, other, np.abs(outside_mm[one] - inside_mm[other]))
         free, rounds = np.unique(one[linker.partner[one] == FREE]), rounds + 1
-    if (linker.partner == FREE).all():
-        return strokes
-    chains = follow(linker.partner)
-    return strokes.entered_at(chains.entries).run_together(~chains.last)
+    if (linker.partner != FREE).any():
+        chains = follow(linker.partner)
+        strokes = strokes.entered_at(chains.entries).run_together(~chains.last)
+    # A stroke that touches its own start is closed, unless it is only too short to have left it.
+    touching = ~strokes.closed & (np.abs(strokes.ends_mm[::2] - strokes.ends_mm[1::2]) <= join_mm)
+    return strokes.closed_up(touching & (strokes.reach_mm > 3 * join_mm))
 
 
 def merged_in_turn(strokes: Strokes, join_mm: float) -> Strokes:

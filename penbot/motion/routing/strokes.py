@@ -1,11 +1,11 @@
 """One pen's strokes, and the ways to rearrange them that leave their ink as it is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from penbot.ink.arrays import Flags, Floats, Ints, Points, ranges, starts_of
+from penbot.ink.arrays import Flags, Floats, Ints, Points, in_batches, ranges, starts_of
 from penbot.ink.drawing import NO_CHARACTER
 
 SAME_MM = 1e-6  # Points as near as this differ only by rounding.
@@ -35,9 +35,14 @@ class Strokes:
         return np.abs(self.ends_mm[::2] - self.ends_mm[1::2]) <= SAME_MM
 
     @cached_property
+    def reach_mm(self) -> Floats:
+        """At least each stroke's length: the way through its control points."""
+        legs_mm = in_batches(lambda controls_mm: np.abs(np.diff(controls_mm)), self.controls_mm)
+        return np.add.reduceat(legs_mm.ravel(), 3 * self.starts[:-1])
+
+    @property
     def dots(self) -> Flags:
-        moves = np.abs(self.controls_mm[:, 1:] - self.controls_mm[:, :1]) > SAME_MM
-        return ~np.logical_or.reduceat(moves.ravel(), 3 * self.starts[:-1])
+        return self.reach_mm <= SAME_MM
 
     def entered_at(self, ends: Ints) -> "Strokes":
         """The strokes that have these ends, in this order, each drawn from that end."""
@@ -51,19 +56,22 @@ class Strokes:
         return Strokes(controls_mm, starts_of(counts), pressure, self.character[segment])
 
     def run_together(self, goes_on: Flags) -> "Strokes":
-        """Each stroke that `goes_on` becomes one with the next. A line bridges the gap, so that no ink moves."""
+        """Each stroke that `goes_on` becomes one with the next."""
         if not goes_on.any():
             return self
-        at = self.starts[1:][goes_on]
-        controls_mm = self.controls_mm.copy()
-        from_mm, to_mm = controls_mm[at - 1, 3], controls_mm[at, 0]
+        reaching = self._extended(goes_on, self.ends_mm[2::2][goes_on[:-1]])
+        return replace(reaching, starts=reaching.starts[np.append(True, ~goes_on)])
+
+    def closed_up(self, which: Flags) -> "Strokes":
+        return self._extended(which, self.ends_mm[::2][which]) if which.any() else self
+
+    def _extended(self, which: Flags, to_mm: Points) -> "Strokes":
+        """These strokes, ending at those points. A line bridges each gap, so that no ink moves."""
+        ends, from_mm = self.starts[1:][which], self.ends_mm[1::2][which]
         apart = np.abs(to_mm - from_mm) > SAME_MM
-        controls_mm[at[~apart], 0] = from_mm[~apart]
-        at, bridges_mm = at[apart], np.linspace(from_mm[apart], to_mm[apart], 4, axis=1)
-        starts = self.starts[np.append(True, ~goes_on)]
-        return Strokes(
-            np.insert(controls_mm, at, bridges_mm, axis=0),
-            starts + np.searchsorted(at, starts),
-            np.insert(self.pressure, at, np.column_stack([self.pressure[at - 1, 1], self.pressure[at, 0]]), axis=0),
-            np.insert(self.character, at, NO_CHARACTER),
-        )
+        at = ends[apart]
+        starts = self.starts + np.searchsorted(at, self.starts, "right")
+        controls_mm = np.insert(self.controls_mm, at, np.linspace(from_mm[apart], to_mm[apart], 4, axis=1), axis=0)
+        controls_mm[starts[1:][which] - 1, 3] = to_mm
+        pressure = np.insert(self.pressure, at, self.pressure[at - 1, 1:], axis=0)
+        return Strokes(controls_mm, starts, pressure, np.insert(self.character, at, NO_CHARACTER))

@@ -7,7 +7,7 @@ that splicing them together again costs little.
 
 import numpy as np
 
-from penbot.ink.arrays import Flags, Ints, Points
+from penbot.ink.arrays import Flags, Ints, Points, in_batches
 from penbot.motion.routing.exchanges import polished, shortened
 from penbot.motion.routing.links import FREE, Linker, follow, lowest_ahead
 from penbot.motion.routing.neighbours import nearest
@@ -51,9 +51,9 @@ def _near_ends(ends_mm: Points, closed: Flags) -> Ints:
 def _greedy(ends_mm: Points, near: Ints) -> Ints:
     linker, free = Linker(len(ends_mm), loops=False), np.arange(len(ends_mm))
     while len(free) > 2:
-        one, other = np.repeat(free, near.shape[1]), near.ravel()
-        one, other = one[one < other], other[one < other]
-        linker.link(one, other, np.abs(ends_mm[one] - ends_mm[other]))
+        later = near > free[:, None]
+        one, other = np.repeat(free, later.sum(axis=1)), near[later]
+        linker.link(one, other, in_batches(lambda one, other: np.abs(ends_mm[one] - ends_mm[other]), one, other))
         free = np.flatnonzero(linker.partner == FREE)
         near = free[nearest(ends_mm[free], _NEIGHBOURS + 1)]
     linker.partner[free] = free[::-1]
