@@ -60,17 +60,16 @@ def merge(
         raise penbot.BadInput("A record is kept of what a machine writes: add --port, or drop --record and --again.")
     results = Results(as_json)
 
-    def make() -> "penbot.Merge":
+    def make(seed: int | None) -> "penbot.Merge":
         with making.uncollected():
             from penbot.job.merging_files import suffixes_of
 
             suffixes_of(formats or ())
-            return penbot.merge(
-                template, data, rows=rows, bed=bed, sheet=sheet, encoding=encoding, page=page, **choices
-            )
+            seeded: Choices = {**choices, "seed": seed}
+            return penbot.merge(template, data, rows=rows, bed=bed, sheet=sheet, encoding=encoding, page=page, **seeded)
 
     if to.port is None:
-        merged = make()
+        merged = make(choices["seed"])
         with making.uncollected():
             saved = merged.save(folder, formats) if folder else None
             _summarise(merged, results)
@@ -78,62 +77,55 @@ def merge(
             _report_saved(saved, results)
         elif not as_json:
             results.say("Nothing was saved or sent: add -o FOLDER or --port PORT.")
-    else:
-        from penbot.job.merging_sending import stopped_job, written_entries
-        from penbot.job.resuming import job_of
+        results.finish()
+        return
 
-        record = record or (folder / "record.csv" if folder else Path(f"{data.stem}-record.csv"))
-        with open_terminal() as terminal:
-            port = find_port(to.port, penbot.load_machine(choices["machine"]), terminal)
-            seeds = [one.seed for one in sorted(written_entries(port, record), key=lambda one: one.time)]
-            if choices["seed"] is None and seeds and seeds[-1].removeprefix("'").removeprefix("-").isdecimal():
-                choices["seed"] = int(seeds[-1].removeprefix("'"))  # The rest of the list is in the same hand.
-            merged = make()
-            if (number := stopped_job(merged, port)) is not None:
-                if folder:
-                    choices["seed"] = job_of(number).seed  # The files show what the machine writes.
-                    _report_saved(make().save(folder, formats), results)
-                go_on(number, port, to.given, to.rig, to.captures, to.check, terminal, results)
+    from penbot.job.merging_files import PROOF_FILE
+    from penbot.job.merging_sending import latest_seed, still_to_write, stopped_job
+    from penbot.job.resuming import job_of
+
+    record = record or (folder / "record.csv" if folder else Path(f"{data.stem}-record.csv"))
+    with open_terminal() as terminal:
+        port = find_port(to.port, penbot.load_machine(choices["machine"]), terminal)
+        merged = make(latest_seed(port, record) if choices["seed"] is None else choices["seed"])
+        if (number := stopped_job(merged, port)) is not None:
+            if folder:  # The files must show what the machine writes.
+                _report_saved(make(job_of(number).seed).save(folder, formats), results)
+            go_on(number, port, to.given, to.rig, to.captures, to.check, terminal, results)
+        else:
+            left = merged if again else still_to_write(merged, port, record)
+            _vet(left, port, to, [template, data, record], folder)
+            saved = merged.save(folder, formats) if folder else None
+            _report_left_out(merged, left, record, results)
+            _summarise(left, results)
+            if saved:
+                _report_saved(saved, results)
             else:
-                left = _announce(merged, port, record, again, folder, formats, [template, data], to, results)
-                _send(left, port, record, to, terminal, results)
+                write_all({(proof := Path(f"{data.stem}-{PROOF_FILE}")): left.proof()})
+                _report_proof(proof, results)
+            _send(left, port, record, to, terminal, results)
     results.finish()
 
 
-def _announce(
-    merged: "penbot.Merge",
-    port: str,
-    record: Path,
-    again: bool,
-    folder: Path | None,
-    formats: list[str] | None,
-    inputs: list[Path],
-    to: making.Delivery,
-    results: Results,
-) -> "penbot.Merge":
-    """Save the files and the proof, and tell the time. Returns what is still to be written."""
-    from penbot.job.merging_files import PROOF_FILE
-    from penbot.job.merging_sending import still_to_write
+def _vet(merged: "penbot.Merge", port: str, to: making.Delivery, inputs: list[Path], folder: Path | None) -> None:
+    """Refuse what can be refused before any file is saved."""
     from penbot.job.outputs import vet_outputs
     from penbot.job.ports import Port
+    from penbot.run.state import make_folder
+
+    merged.job.require_motion()
+    Port(port, to.rig)
+    refuse_blind_capture(port, to.captures, to.check)
+    if folder and any(folder == path.parent for path in (*to.captures, *to.check.reports)):
+        make_folder(folder)
+    vet_outputs([], to.captures, len(merged.loads), [*inputs, *to.check.watched], to.check.reports)
+
+
+def _report_left_out(merged: "penbot.Merge", left: "penbot.Merge", record: Path, results: Results) -> None:
     from penbot.run.roster import name_rows
 
-    left = merged if again else still_to_write(merged, port, record)
-    left.job.require_motion()
-    Port(port, to.rig)  # A wrong rig leaves no files.
-    refuse_blind_capture(port, to.captures, to.check)
-    saved = merged.save(folder, formats) if folder else None
-    vet_outputs([], to.captures, len(left.loads), [*inputs, record, *to.check.watched], to.check.reports)
     if done := set(merged.pieces) - set(left.pieces):
         results.say(f"Leaving out {name_rows(piece.row for piece in done)}: written already, as {record} shows.")
-    _summarise(left, results)
-    if saved:
-        _report_saved(saved, results)
-    else:
-        proof = Path(f"{inputs[1].stem}-{PROOF_FILE}")
-        write_all({proof: left.proof()})
-        _report_proof(proof, results)
-    return left
 
 
 def _send(

@@ -1,5 +1,6 @@
 """A merge on a machine, with no row written twice or skipped however often it is stopped and started."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -69,14 +70,21 @@ def stopped_job(merge: Merge, port: PortLike) -> int | None:
     return None
 
 
-def written_entries(port: PortLike, record: Path) -> list[Entry]:
+def _written(port: PortLike, record: Path) -> list[Entry]:
     """What is on this kind of paper already. The simulator's paper is never kept."""
     paper, entries = _paper(port), read_record(record).values()
     return [entry for entry in entries if entry.paper == paper != "simulated" and entry.status == "written"]
 
 
+def latest_seed(port: PortLike, record: Path) -> int | None:
+    """With it, the rest of a list is in the same hand as its start."""
+    latest = max(_written(port, record), key=lambda entry: entry.time, default=None)
+    found = latest and re.fullmatch(r"-?[0-9]{1,40}", re.sub(r"[\s',.]", "", latest.seed))  # A sheet may group digits.
+    return int(found[0]) if found else None
+
+
 def still_to_write(merge: Merge, port: PortLike, record: Path) -> Merge:
-    done = {entry.key for entry in written_entries(port, record)}
+    done = {entry.key for entry in _written(port, record)}
     cards = tuple(card for card in merge.cards if card.key not in done)
     if not cards:
         rows = name_rows(piece.row for piece in merge.pieces)
@@ -108,7 +116,7 @@ def roster_for(merge: Merge, port: PortLike, record: Path) -> Roster:
         seed=merge.job.seed,
         record=record.absolute(),
         paper=_paper(port),
-        across=bed.across,
+        bed=(bed.across, bed.down),
         places=tuple(places),
     )
 

@@ -5,6 +5,7 @@ It is read as any spreadsheet is, so it still counts after its owner has saved i
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -13,11 +14,12 @@ from typing import NamedTuple
 from filelock import FileLock
 
 from penbot.errors import BadInput
-from penbot.files import write_all
+from penbot.files import read_bytes, write_all
 from penbot.run.state import make_folder, state_folder
-from penbot.table.reading import read_table
+from penbot.table.reading import LIMIT_BYTES, parse_table
 
 _FORMAT = "1"
+_STATUSES = ("waiting", "begun", "written")
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
@@ -28,7 +30,7 @@ class Entry(NamedTuple):
     line: str
     page: str
     label: str
-    status: str  # waiting, begun or written
+    status: str
     check: str  # pass, fail, unverified, or empty
     faults: str
     time: str
@@ -42,17 +44,22 @@ Entries = dict[tuple[str, str], Entry]  # By paper and key, so that a rehearsal 
 
 
 def read_record(path: Path) -> Entries:
-    if not path.exists():
-        return {}
+    content = read_bytes(path, LIMIT_BYTES) if path.exists() else b""
+    if not content or re.sub(rb"[^a-z]", b"", content[:1000].lower()) == "".join(Entry._fields).encode():
+        return {}  # Its owner may have emptied it, or left only the header.
     try:
-        table = read_table(path, Entry._fields)
+        table = parse_table(content, str(path), Entry._fields)
         columns = [table.column(name) for name in Entry._fields]
     except BadInput as error:
-        raise BadInput(f"{path} is there already, and is no record of a merge. Move it away.") from error
+        raise BadInput(f"{path} is there already, and is no record of a merge. Move it, or name another.") from error
     entries = [Entry(*(row.cells[column] for column in columns)) for row in table.rows]
-    if any(entry.format not in (_FORMAT, "") for entry in entries):
+    if any(re.fullmatch(r"[2-9]|[1-9][0-9]+", entry.format) for entry in entries):
         raise BadInput(f"{path} is the record of a later penbot. Upgrade penbot.")
-    return {(entry.paper, entry.key): entry._replace(status=entry.status.lower()) for entry in entries}
+    entries = [one._replace(status=one.status.lower(), paper=one.paper.lower(), key=one.key.lower()) for one in entries]
+    for row, entry in zip(table.rows, entries, strict=True):
+        if entry.status not in _STATUSES:
+            raise BadInput(f"Line {row.line} of {path} has the status {entry.status!r}: give {', '.join(_STATUSES)}.")
+    return {(entry.paper, entry.key): entry for entry in entries}
 
 
 @contextmanager

@@ -49,7 +49,7 @@ class Roster(BaseModel, frozen=True, defer_build=True):
     seed: int
     record: Path
     paper: Paper
-    across: int  # Cards in a line of the bed.
+    bed: tuple[int, int]  # Cards across and down.
     places: tuple[Place, ...]
 
     def on(self, load: int) -> list[Place]:
@@ -59,11 +59,9 @@ class Roster(BaseModel, frozen=True, defer_build=True):
         """What to ask of the operator before that load."""
         places, count = self.on(load), f"{load + 1} of {self.places[-1].load + 1}"
         if len(places) > 1:
-            order = (
-                f"{self.across} to a line from the top left" if 1 < self.across < len(places) else "from the top left"
-            )
+            order = f"{self.bed[0]} to a line " * (1 < self.bed[0] < len(places)) + "from the top left"
             return f"Lay {len(places)} fresh cards, {order}, for {name_rows(one.row for one in places)} (bed {count})."
-        (place,), where = places, "in the first place" if len(self.on(0)) > 1 else "in place"
+        (place,), where = places, "in place" if self.bed == (1, 1) else "at the top left of the bed"
         page = f", page {place.page}" * (place.page > 1)
         return f'Put a fresh sheet {where} for row {place.row}{page}, "{place.label}" ({count}).'
 
@@ -94,6 +92,8 @@ class Roster(BaseModel, frozen=True, defer_build=True):
         with amending(self.record) as entries:
             for place in self.places:
                 status, old = place.status(mark), entries.get((self.paper, place.key))
+                if status == "waiting" and old and old.status == "written" and self.paper != "simulated":
+                    continue  # It is to be written again, and until then the first writing stands.
                 check, faults, when = (
                     (old.check, old.faults, old.time) if old and old.status == status else ("", "", now)
                 )

@@ -8,6 +8,7 @@ import pytest
 import penbot
 from benchmarks.interruptions import Bench
 from penbot.cli import main
+from penbot.run.record import Entry
 from penbot.table.reading import parse_table
 
 NAMES = ["Tix", "=it", "Fit"]
@@ -97,7 +98,10 @@ def test_each_row_is_written_once_whatever_is_run_again(merge):
     longer = merged(["Ali", *reversed(NAMES)])
     desk.send(longer)
     assert desk.paper().stroke_count == strokes(*longer.pieces)
-    desk.send(merged(rows=[1]), again=True)
+    desk.stop = "prompt"
+    with pytest.raises(KeyboardInterrupt):
+        desk.send(merge, again=True)
+    assert record("status") == ["written"] * 4
     assert desk.paper().stroke_count == strokes(*longer.pieces, merge.pieces[0])
 
 
@@ -135,7 +139,11 @@ def test_a_refused_merge_leaves_no_record_and_no_other_file_is_taken_for_one(mer
     Path("record.csv").write_text("name\nAl\n")
     with pytest.raises(penbot.BadInput, match="no record of a merge"):
         desk.send(merge)
-    assert Path("record.csv").read_text() == "name\nAl\n" and not desk.paper().stroke_count
+    assert Path("record.csv").read_text() == "name\nAl\n"
+    Path("record.csv").write_text(f"{','.join(Entry._fields)}\n1,2,1,Al,done,,,,real,1,k1-1,1\n")
+    with pytest.raises(penbot.BadInput, match=r"Line 2 .* status 'done'"):
+        desk.send(merge)
+    assert not desk.paper().stroke_count
 
 
 def test_a_fault_counts_against_its_own_row_and_a_rehearsal_against_none(capsys):
