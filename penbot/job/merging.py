@@ -3,18 +3,15 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
 from penbot.errors import BadInput
-from penbot.ink.drawing import Drawing
 from penbot.job.commission import Choices, commission
 from penbot.job.composing import compose_pieces
 from penbot.job.merging_bed import Bed
 from penbot.job.merging_model import Card, Merge, Piece
 from penbot.job.merging_rows import BadRows, RowProblem, choose_rows
-from penbot.job.model import Job
 from penbot.page.fields import Wording, tidy
 from penbot.page.pieces import Problem
 from penbot.page.setup import PageSetup
@@ -61,15 +58,11 @@ def merge(
     if problems:
         raise BadRows(table.name, problems)
 
-    def plan(text: str, pages: Sequence[Drawing]) -> Job:
-        return replace(order.job(text, pages), pens=pens, skipped=skipped)
-
-    pens, skipped = composed[0].pens, composed[0].skipped  # They are the template's.
     repeats, cards = _repeats([tuple(own.values()) for own in values]), []
     for row, index, made in zip(chosen, wanted, composed, strict=True):
         cells = list(values[index].values())
         key = _digest(made.text, cells, repeats[index])
-        piece = Piece(row.number, row.line, _label(cells), key, made.text, made.pages, made.shrunk, plan)
+        piece = Piece(row.number, row.line, _label(cells), key, made)
         cards += [Card(piece, number) for number in range(1, len(made.pages) + 1)]
     bed, settings = bed or Bed(), sorted((name, str(one)) for name, one in choices.items() if name != "seed")
     recipe = _digest(template.to_json(), page, bed, settings, [(card.piece.row, card.key) for card in cards])

@@ -87,8 +87,11 @@ def _jobs(merge: Merge) -> Iterator[tuple[str, Job]]:
         if motion:
             plans = pages if job.arm else [plan_motion(page, job.plotter, motion.placement) for page in pages]
             motion = Motion(motion.placement, motion.programs[part], sum(plan.travel_mm for plan in plans))
-        shrunk = any(card.piece.shrunk for card in cards)
-        yield stem, replace(job, text=text_of(cards), pages=pages, motion=motion, shrunk=shrunk)
+        least = min((card.piece.composed for card in cards), key=lambda piece: piece.size_mm or 0)
+        yield (
+            stem,
+            replace(job, text=text_of(cards), pages=pages, motion=motion, size_mm=least.size_mm, shrunk=least.shrunk),
+        )
 
 
 def _stem(merge: Merge, load: Sequence[Card]) -> str:

@@ -1,19 +1,18 @@
 """The Merge: a piece for each row, and the one job that writes them all."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from penbot.ink.drawing import Drawing
+from penbot.job import composing
 from penbot.job.merging_bed import Bed
 from penbot.job.model import Job
 
 if TYPE_CHECKING:
     from penbot.job.merging_files import Saved
-
-Planner = Callable[[str, Sequence[Drawing]], Job]
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,15 +21,24 @@ class Piece:
     line: int  # The row's number in a spreadsheet program.
     label: str  # Its first fields, to know it by.
     key: str  # Of what it says, and of which repeat of that it is.
-    text: str
-    pages: tuple[Drawing, ...]
-    shrunk: bool
-    plan: Planner = field(repr=False)
+    composed: composing.Piece = field(repr=False)
+
+    @property
+    def text(self) -> str:
+        return self.composed.text
+
+    @property
+    def pages(self) -> tuple[Drawing, ...]:
+        return self.composed.pages
+
+    @property
+    def shrunk(self) -> bool:
+        return self.composed.shrunk
 
     @cached_property
     def job(self) -> Job:
         """This piece alone, on no bed."""
-        return replace(self.plan(self.text, self.pages), shrunk=self.shrunk)
+        return self.composed.job()
 
 
 @dataclass(frozen=True)
@@ -72,7 +80,9 @@ class Merge:
     def job(self) -> Job:
         """A page for each load. It is planned when it is first asked for."""
         pages = [self.bed.load([card.drawing for card in load]) for load in self.loads]
-        job = self.pieces[0].plan(text_of(self.cards), pages)
+        sizes_mm = [piece.composed.size_mm for piece in self.pieces if piece.composed.size_mm]
+        job = self.pieces[0].composed.parts.job(text_of(self.cards), pages)
+        job = replace(job, size_mm=min(sizes_mm, default=None), shrunk=any(piece.shrunk for piece in self.pieces))
         if job.misfit and self.bed.places > 1:
             return replace(job, misfit=f"{job.misfit} A smaller --bed or --gap may fit.")
         return job
@@ -99,7 +109,6 @@ class Merge:
         return self.job.to_json() | {
             "pieces": len(self.pieces),
             "rows": [piece.row for piece in self.pieces],
-            "shrunk": bool(shrunk),
             "shrunk_rows": shrunk,
         }
 
