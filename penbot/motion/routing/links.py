@@ -19,7 +19,8 @@ class Linker:
         self._loops = loops
 
     def link(self, first: Ints, second: Ints, cost: Floats) -> None:
-        order = np.argsort(cost, kind="stable")
+        # A positive float's bits sort as it does. Ties go by position, as in a stable sort, which is far slower.
+        order = np.sort(cost.astype(np.float32).view(np.int32).astype(np.int64) << 32 | np.arange(len(cost))) % 2**32
         partner, far, loops = self.partner.data, self._far.data, self._loops  # Views are quicker item by item.
         for at in range(0, len(order), _BATCH):
             ones, others = first[order[at : at + _BATCH]], second[order[at : at + _BATCH]]

@@ -8,7 +8,7 @@ import numpy as np
 
 from penbot.ink.arrays import Points
 from penbot.motion.routing.links import FREE, Linker, follow
-from penbot.motion.routing.neighbours import nearest
+from penbot.motion.routing.neighbours import accompanied, nearest
 from penbot.motion.routing.strokes import SAME_MM, Strokes
 
 _INSET_MM = 0.002
@@ -21,6 +21,7 @@ def merged(strokes: Strokes, join_mm: float) -> Strokes:
     ends_mm, inset_mm = strokes.ends_mm, _INSET_MM * _inward(strokes)
     linker = Linker(len(ends_mm), loops=True)
     free, rounds = np.flatnonzero(~np.repeat(strokes.closed, 2)), 0
+    free = free[accompanied(ends_mm[free], join_mm + 2 * SAME_MM)]
     while len(free) > 1:
         shift_mm = inset_mm * (rounds < _STRAIGHT_ROUNDS)
         inside_mm, outside_mm = ends_mm + shift_mm, ends_mm - shift_mm

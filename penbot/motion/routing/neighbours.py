@@ -1,8 +1,10 @@
 """The nearest points to each of many."""
 
+from itertools import product
+
 import numpy as np
 
-from penbot.ink.arrays import Floats, Ints, Points
+from penbot.ink.arrays import Flags, Floats, Ints, Points
 
 _FEW = 1000  # Comparing every pair of so many takes a tenth as long as importing SciPy's tree.
 _SCATTER_MM = 1e-5
@@ -21,11 +23,26 @@ def nearest(points_mm: Points, count: int, to_mm: Points | None = None, within_m
         return np.where(distance_mm[own, found] < within_mm, found, own)
     from scipy.spatial import KDTree
 
-    tree = KDTree(_pairs(points_mm), balanced_tree=False)
+    tree = KDTree(_pairs(points_mm), leafsize=16, balanced_tree=False, compact_nodes=False)
     found = np.empty((len(points_mm), count), np.int64)
     # Asking in the tree's own order keeps its nodes in the processor's cache.
     found[tree.indices] = tree.query(_pairs(to_mm[tree.indices]), count, distance_upper_bound=within_mm)[1]
     return np.where(found < len(points_mm), found, own)
+
+
+def accompanied(points_mm: Points, within_mm: float) -> Flags:
+    """True for each point that has another within that distance, and for a few more. It is quicker than `nearest`.
+
+    Two such points share a square twice as wide, in at least one of four grids that are half a square apart.
+    """
+    x, y = np.floor(_pairs(points_mm) / within_mm).astype(np.int64).T
+    found = np.zeros(len(points_mm), np.bool_)
+    for shift_x, shift_y in product((0, 1), repeat=2):
+        square = ((x + shift_x) >> 1 << 32) + ((y + shift_y) >> 1)
+        order = np.argsort(square)
+        shared = np.flatnonzero(np.diff(square[order]) == 0)
+        found[order[shared]] = found[order[shared + 1]] = True
+    return found
 
 
 def _pairs(points_mm: Points) -> Floats:
