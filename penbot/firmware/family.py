@@ -1,6 +1,6 @@
 """What penbot needs of a kind of firmware. Each is the package here that a profile's `firmware.kind` names."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -24,6 +24,13 @@ class Family:
     # A whole program that draws only this stroke and those after it. They keep their numbers.
     remainder: Callable[[Program, Profile, int], Program]
     driver: Callable[[Profile], Driver]
+    # As `encode`, where many pages are quicker together.
+    encode_pages: Callable[[Sequence[Plan], Profile], list[Program]] | None = None
+
+    def programs(self, plans: Sequence[Plan], profile: Profile) -> list[Program]:
+        if self.encode_pages:
+            return self.encode_pages(plans, profile)
+        return [self.encode(plan, profile) for plan in plans]
 
 
 def family_of(profile: Profile) -> Family:

@@ -120,6 +120,6 @@ def plan_pages(
     plans = [plan_motion(page, profile, placement) for page in pages]
     return Motion(
         placement,
-        tuple(family_of(profile).encode(plan, profile) for plan in plans),
+        tuple(family_of(profile).programs(plans, profile)),
         sum(plan.travel_mm for plan in plans),
     )

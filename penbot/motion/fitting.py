@@ -3,6 +3,9 @@
 Much artwork is lines and circles already. Such strokes are recognised and passed on as they are, with no sampling.
 """
 
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
 import numpy as np
 
 from penbot.ink import bezier
@@ -44,6 +47,27 @@ def fit(ink: Drawing, profile: Profile, *, arcs: bool, deviation_mm: float = 0.0
         if not plain.all():
             parts.append((strokes[~plain], sampled(part.taking(np.flatnonzero(~plain)))))
     return _in_order(parts)
+
+
+def fit_pages(pages: Sequence[Drawing], profile: Profile, *, arcs: bool) -> Iterator[Arcs]:
+    """As `fit`, for each. Small pages go together, since a fit takes as many rounds for one as for many."""
+    batch = starts_of([len(page.controls_mm) for page in pages])[:-1] // _BATCH_SEGMENTS
+    for numbers in np.split(np.arange(len(pages)), np.flatnonzero(np.diff(batch)) + 1):
+        own = [pages[number] for number in numbers]
+        whole = Drawing(
+            own[0].sheet,
+            np.concatenate([page.controls_mm for page in own]),
+            starts_of(np.concatenate([np.diff(page.stroke_starts) for page in own])),
+            np.concatenate([page.pressure for page in own]),
+            np.concatenate([page.character for page in own]),
+            np.concatenate([page.pen for page in own]),
+        )
+        moves = fit(whole, profile, arcs=arcs)
+        for first, end in pairwise(starts_of([page.stroke_count for page in own])):
+            starts = moves.stroke_starts[first : end + 1]
+            kept = slice(starts[0], starts[-1])
+            ways = moves.start_mm[kept], moves.end_mm[kept], moves.sweep[kept]
+            yield Arcs(moves.landing_mm[first:end], starts - starts[0], *ways)
 
 
 def _as_they_are(ink: Drawing, allowed_mm: float, arcs: bool) -> tuple[Flags, Arcs]:

@@ -1,6 +1,7 @@
 """G-code for the GRBL family."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,18 +13,27 @@ from penbot.firmware.grbl.timing import predict_duration_s
 from penbot.firmware.program import NO_STROKE, Program
 from penbot.machine.grbl import Grbl
 from penbot.machine.profile import Profile
-from penbot.motion.fitting import fit
+from penbot.motion.arcs import Arcs
+from penbot.motion.fitting import fit, fit_pages
 from penbot.motion.plan import Plan
 
 MODES = "G21G90G17G94"  # Millimetres, absolute, arcs in XY, feed per minute.
 WORDS = Words((MODES,), "", "G4P{}", 1, ("M3S{}",), ("M5",), rapids_need_feed=False, dwell_step_s=0.05, hovers=True)
 
 
-def encode(plan: Plan, profile: Profile) -> Program:
+def encode_pages(plans: Sequence[Plan], profile: Profile) -> list[Program]:
+    # The choice of whole steps depends on a corner's number, so there a page would depend on those before it.
+    if len(plans) == 1 or profile.firmware_as(Grbl).fit == "steps":
+        return [encode(plan, profile) for plan in plans]
+    fitted = fit_pages([plan.ink for plan in plans], profile, arcs=dialect_of(profile).arcs)
+    return [encode(plan, profile, arcs) for plan, arcs in zip(plans, fitted, strict=True)]
+
+
+def encode(plan: Plan, profile: Profile, arcs: Arcs | None = None) -> Program:
     dialect, firmware = dialect_of(profile), profile.firmware_as(Grbl)
     scale = math.sqrt(2) if dialect.feed_along_motors and profile.geometry.kind == "corexy" else 1
     deviation_mm = firmware.junction_deviation_mm if firmware.fit == "steps" else 0.0
-    arcs = fit(plan.ink, profile, arcs=dialect.arcs, deviation_mm=deviation_mm)
+    arcs = arcs or fit(plan.ink, profile, arcs=dialect.arcs, deviation_mm=deviation_mm)
     feed_mm_min = round(profile.feed_mm_min * scale, 3)
     program = encoder.encode(plan, profile, WORDS, predict_duration_s, feed_mm_min, arcs)
     if profile.pen.kind != "z" or firmware.variant != "1.1":

@@ -1,6 +1,6 @@
 from penbot.firmware.dialogue import Driver
 from penbot.firmware.family import Family
-from penbot.firmware.grbl.encoder import encode
+from penbot.firmware.grbl.encoder import encode, encode_pages
 from penbot.firmware.grbl.guard import vet
 from penbot.firmware.grbl.programs import load_gcode, remainder
 from penbot.machine.profile import Profile
@@ -12,4 +12,4 @@ def _driver(profile: Profile) -> Driver:
     return GrblDriver(profile)
 
 
-FAMILY = Family(".gcode", encode, load_gcode, vet, remainder, _driver)
+FAMILY = Family(".gcode", encode, load_gcode, vet, remainder, _driver, encode_pages)
