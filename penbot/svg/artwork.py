@@ -13,7 +13,7 @@ from penbot.ink.arrays import Floats, Ints
 from penbot.svg.curves import Curves
 
 if TYPE_CHECKING:
-    from shapely import Geometry
+    from shapely.geometry.base import BaseGeometry
 
 PenChoice = Literal["auto", "layers", "colours"]
 Side = Literal["start", "middle", "end"]
@@ -51,7 +51,7 @@ class TextRun:
     font_size: float  # The em.
     matrix: Floats  # (2, 3)
     pen: int
-    clip: Geometry | None = None  # On the page. Only what lies within it shows.
+    clip: BaseGeometry | None = None  # On the page. Only what lies within it shows.
 
 
 @dataclass(frozen=True, eq=False)

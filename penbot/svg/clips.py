@@ -19,7 +19,7 @@ from penbot.svg.scene import Clip, Frame, Scene
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
-    from shapely import Geometry
+    from shapely.geometry.base import BaseGeometry
 
     from penbot.svg.clipping import Areas
 
@@ -44,7 +44,7 @@ def filled_areas(curves: Curves, rules: list[str]) -> Areas:
     return areas
 
 
-def polygons_of(geometry: Geometry) -> Geometry:
+def polygons_of(geometry: BaseGeometry) -> BaseGeometry:
     """Areas that merely touch meet in lines and points, which have no inside."""
     import shapely
 
@@ -56,10 +56,10 @@ class Clips:
 
     def __init__(self, scene: Scene, paints: Paints) -> None:
         self._scene, self._document, self._paints = scene, scene.document, paints
-        self._areas: dict[Clip, Geometry | None] = {}
+        self._areas: dict[Clip, BaseGeometry | None] = {}
         self._open: list[Element] = []
 
-    def area(self, clip: Clip | None) -> Geometry | None:
+    def area(self, clip: Clip | None) -> BaseGeometry | None:
         """On the page. None bounds nothing."""
         unknown = []
         while clip is not None and clip not in self._areas:
@@ -127,7 +127,7 @@ class Clips:
             self._document.budget.refuse(CLIPS)
         return {clip: sorted(members) for clip, members in groups.items()}
 
-    def _cuts(self, curves: Curves, shapes: Ints, area: Geometry) -> list[Curves]:
+    def _cuts(self, curves: Curves, shapes: Ints, area: BaseGeometry) -> list[Curves]:
         import shapely
 
         from penbot.svg.clipping import clip, edges_of
@@ -147,14 +147,18 @@ class Clips:
         starts = np.flatnonzero(np.append(True, np.append(first[1:] != last[:-1], True)))
         rings = len(starts) - 1
         edges = Curves(
-            straight(first, last), starts, np.ones(rings, np.bool_), np.zeros(rings, np.int64), first == first
+            straight(first, last),
+            starts,
+            np.ones(rings, np.bool_),
+            np.zeros(rings, np.int64),
+            np.ones(len(first), np.bool_),
         )
         return [
             clip(edges, shapely.buffer(fills[index], -_INSET_MM)).owned_by(shapes[[index]])
             for index in np.flatnonzero(near)
         ]
 
-    def _own_area(self, clip: Clip) -> Geometry | None:
+    def _own_area(self, clip: Clip) -> BaseGeometry | None:
         import shapely
 
         if clip.source is None:
@@ -172,7 +176,7 @@ class Clips:
         self._open.pop()
         return area
 
-    def _source_area(self, source: Element, frame: Frame) -> Geometry | None:
+    def _source_area(self, source: Element, frame: Frame) -> BaseGeometry | None:
         import shapely
 
         document, is_mask = self._document, kind_of(source.tag) == "mask"
@@ -199,7 +203,7 @@ class Clips:
             return polygons_of(shapely.union_all([area for area, *_ in shapes]))
         document.omissions.note("mask")
         by_alpha = "alpha" in source.get("style", "") + source.get("mask-type", "")
-        opened: Geometry = shapely.Polygon()
+        opened: BaseGeometry = shapely.Polygon()
         for area, style, frame in shapes:
             if area is not None and (fill := self._paints.of(style, frame)[0]) != UNPAINTED:
                 opens = by_alpha or style.fill.startswith("url") or channels(np.array(fill)).max() > 32
@@ -207,7 +211,7 @@ class Clips:
         return opened
 
 
-def _common(first: Geometry | None, second: Geometry | None) -> Geometry | None:
+def _common(first: BaseGeometry | None, second: BaseGeometry | None) -> BaseGeometry | None:
     if first is None or second is None:
         return second if first is None else first
     return polygons_of(first.intersection(second))

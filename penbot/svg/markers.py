@@ -84,7 +84,7 @@ def _frames(
 
 def _vertices(curves: Curves, low: int, high: int) -> list[_Vertex]:
     """Of a run of subpaths. Where two segments meet, the heading is halfway between theirs."""
-    vertices = []
+    vertices: list[_Vertex] = []
     for subpath in range(low, high):
         rows = slice(curves.starts[subpath], curves.starts[subpath + 1])
         controls = curves.controls[rows]

@@ -105,7 +105,8 @@ class Painting:
         for lower, upper in self._stacked(shapely.bounds(areas), inked, filled & opaque):
             for shape, cover in zip(lower.tolist(), upper.tolist(), strict=True):
                 covers[shape].append(cover)
-        seen = np.where(inked, areas, shapely.Polygon())
+        seen = areas.copy()
+        seen[~inked] = shapely.Polygon()
         for shape, above in covers.items():
             seen[shape] = polygons_of(areas[shape].difference(shapely.union_all(areas[above])))
         curves = hatching.hatch(seen, hatch.spacing_mm / hatch.scale, hatch.angle_deg)

@@ -8,7 +8,7 @@ import numpy as np
 
 from penbot.ink.arrays import Ints
 from penbot.svg.artwork import Pen, PenChoice
-from penbot.svg.layers import is_layer, layer_of
+from penbot.svg.layers import Layer, is_layer, layer_of
 from penbot.svg.omissions import Omissions
 from penbot.svg.paints import channels
 
@@ -42,7 +42,8 @@ def assign_pens(
     by_layer = [] if choice == "colours" else named if named or choice == "auto" else groups
     omissions.note("codes", sum(layer_of(group).has_codes for group in named))
 
-    heads, number = [], {}
+    heads: list[Layer] = []
+    number = {}
     shared: dict[int | str, int] = {}
     for group in by_layer:
         layer = layer_of(group)

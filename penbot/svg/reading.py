@@ -63,7 +63,7 @@ def _artwork(document: Document, hatch: Hatch | None, choice: PenChoice) -> Artw
     curves = _on_page(curves, page_mm, document)
     seen = (text_bounds[:, 2:] > 0).all(axis=1) & (text_bounds[:, :2] < (page_mm.real, page_mm.imag)).all(axis=1)
     document.omissions.note("outside", int((~seen).sum()))
-    lines = [pair for pair, kept in zip(lines, seen, strict=True) if kept]
+    lines = [pair for pair, kept in zip(lines, np.ravel(seen), strict=True) if kept]
 
     place = np.repeat(painting.place, 2)[curves.owner]
     if (np.diff(place) < 0).any():
