@@ -137,7 +137,7 @@ class Clips:
         )
         rim = area.boundary
         shapely.prepare(rim)
-        near = shapely.intersects(rim, shapely.box(*curves.bounds(len(shapes)).T))
+        near = np.asarray(shapely.intersects(rim, shapely.box(*curves.bounds(len(shapes)).T)))
         if not near.any():
             return []
         fills = filled_areas(

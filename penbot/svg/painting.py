@@ -31,8 +31,7 @@ class Painting:
         self._own, self.place = marked_outlines(scene)
         self._count = len(scene.elements)
         self._matrices = scene.matrices()
-        with np.errstate(all="ignore"):
-            self._curves = self._own.transformed(self._matrices)
+        self._curves = self._own.transformed(self._matrices)
         if not np.abs(self._curves.controls.view(np.float64)).max(initial=0) < MOST_MM:
             raise BadInput(f"{self._document.name} has a shape over {MOST_MM / 1e6:,.0f} km from its page. Remove it.")
         colours = np.array(list(map(paints.of, scene.styles, scene.frames)), np.int64).reshape(-1, 2)

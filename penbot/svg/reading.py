@@ -39,7 +39,8 @@ def parse_svg(content: bytes, name: str, *, hatch: Hatch | None = None, pens: Pe
     if pens not in get_args(PenChoice):
         raise BadInput(f"Pens can't be chosen by {pens!r}. Use one of: {', '.join(get_args(PenChoice))}.")
     try:
-        return _artwork(Document(content, name), hatch, pens)
+        with np.errstate(over="ignore", invalid="ignore"):  # A shape that overflows is refused once it is placed.
+            return _artwork(Document(content, name), hatch, pens)
     except RecursionError as error:  # The tree's depth is limited, but CSS nests too.
         raise BadInput(f"{name} nests its styles or references too deeply. Simplify it.") from error
 

@@ -151,10 +151,14 @@ def _longhands(declarations: Iterable[Declaration], variables: Mapping[str, str]
 
 def _substituted(value: str, variables: Mapping[str, str]) -> str:
     for _ in range(8):
-        if "var(" not in value or len(value) > MOST_VALUE_CHARACTERS:
+        if "var(" not in value:
+            return value
+        value = _VARIABLE.sub(
+            lambda found: variables.get(found[1], found[2] or "")[:MOST_VALUE_CHARACTERS], value[:MOST_VALUE_CHARACTERS]
+        )
+        if len(value) > MOST_VALUE_CHARACTERS:
             break
-        value = _VARIABLE.sub(lambda found: variables.get(found[1], found[2] or "")[:MOST_VALUE_CHARACTERS], value)
-    return value
+    return "unset"  # What CSS makes of a value that can't be filled in.
 
 
 def computed(parent: Style, declarations: list[Declaration]) -> Style:

@@ -78,6 +78,7 @@ def test_what_leaves_no_ink(hidden):
             '<path d="M10 10H20" style="transform:rotate(.25turn);transform-box:fill-box;transform-origin:center"/>',
             [10, 15, 5, 15, 15],
         ),
+        ('<path d="M10 10H20" style="--a:var(--a) var(--a);stroke:var(--a)"/>', [10, 10, 10, 20, 10]),
         ('<path d="M-50 10H150"/>', [100, 0, 10, 100, 10]),
         ('<path d="M10 10H40V50" fill="red" stroke="none"/>', [120, 10, 10, 40, 50]),
         ('<svg x="10" width="10" height="50"><path d="M-5 10H50"/></svg>', [10, 10, 10, 20, 10]),
