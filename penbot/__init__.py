@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from penbot.job.checking import Findings, check_expected, check_job
     from penbot.job.composing import compose
     from penbot.job.datasets import Dataset, make_dataset, samples
+    from penbot.job.drafts import load_draft, save_draft
     from penbot.job.emulating import emulate
     from penbot.job.jogging import Jogger, jog
     from penbot.job.live_check import LiveCheck
@@ -102,6 +103,7 @@ __all__ = [
     "list_hands",
     "list_ports",
     "load_capture",
+    "load_draft",
     "load_job",
     "load_machine",
     "load_profile",
@@ -117,6 +119,7 @@ __all__ = [
     "rules_for",
     "samples",
     "save",
+    "save_draft",
     "save_report",
     "send",
     "send_file",
@@ -130,6 +133,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "job.drafts": ("load_draft", "save_draft"),
     "job.training": ("Training", "train_reader"),
     "job.reading": ("Recognition", "read_ink"),
     "machine.arm.loading": ("arm_names",),

@@ -23,6 +23,7 @@ from penbot.cli import (
     read,
     resume,
     send,
+    studio,
     teach,
     train,
     write,
@@ -38,6 +39,7 @@ app = typer.Typer(
 )
 _COMMANDS = (
     write.write,
+    studio.studio,
     plot.plot,
     merge.merge,
     send.send,

@@ -1,0 +1,1 @@
+"""The browser page: a thin front to the Python API."""

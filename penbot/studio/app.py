@@ -1,0 +1,39 @@
+"""The page, its files and each view's routes, behind the guard."""
+
+import mimetypes
+from pathlib import Path
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse, JSONResponse
+from fastapi.staticfiles import StaticFiles
+
+import penbot
+from penbot.studio import drafts, drive, rules, teach, write
+from penbot.studio.guard import Access, Guard
+
+_STATIC = Path(__file__).with_name("static")
+
+
+def make_app(access: Access) -> Guard:
+    mimetypes.add_type("text/javascript", ".js")  # The registry of Windows may say otherwise, and modules then fail.
+    app = FastAPI(openapi_url=None)
+    page = (_STATIC / "index.html").read_text("utf-8").replace("{token}", access.token)
+
+    @app.get("/")
+    def index() -> HTMLResponse:
+        return HTMLResponse(page)
+
+    @app.exception_handler(penbot.PenbotError)
+    def refused(_: Request, error: penbot.PenbotError) -> JSONResponse:
+        return JSONResponse({"detail": str(error)}, 409 if isinstance(error, penbot.MachineFault) else 422)
+
+    @app.exception_handler(RequestValidationError)
+    def malformed(_: Request, error: RequestValidationError) -> JSONResponse:
+        problem = error.errors()[0]
+        return JSONResponse({"detail": f"{str(problem['loc'][-1]).replace('_', ' ')}: {problem['msg']}."}, 422)
+
+    for view in drafts, write, teach, rules, drive:
+        app.include_router(view.router, prefix="/api")
+    app.mount("/static", StaticFiles(directory=_STATIC))
+    return Guard(app, access)

@@ -1,0 +1,32 @@
+// Shows one view at a time. A view is a folder with a view.js whose start(root) is called once.
+import { h, notify, tabs } from "./lib/dom.js";
+
+const VIEWS = { write: "Write", teach: "Teach", rules: "Construct", drive: "Drive" };
+const roots = {};
+const started = {};
+
+const picker = tabs("Views", VIEWS, (name) => (location.hash = name));
+document.querySelector("nav").append(picker);
+for (const [name, label] of Object.entries(VIEWS)) {
+  roots[name] = h("section", { class: `view ${name}`, role: "tabpanel", "aria-label": label, hidden: true });
+  document.querySelector("main").append(roots[name]);
+}
+
+function start(name) {
+  return (started[name] ??= import(`./${name}/view.js`).then((view) => view.start(roots[name])));
+}
+
+async function show() {
+  const name = Object.hasOwn(VIEWS, location.hash.slice(1)) ? location.hash.slice(1) : "write";
+  for (const [other, root] of Object.entries(roots)) root.hidden = other !== name;
+  picker.select(name);
+  await start(name);
+  roots[name].dispatchEvent(new Event("shown"));
+}
+
+addEventListener("hashchange", show);
+addEventListener("unhandledrejection", (event) => notify(event.reason.message, "bad"));
+// A file that misses its drop zone would replace the page.
+for (const type of ["dragover", "drop"]) addEventListener(type, (event) => event.preventDefault());
+await show();
+start("drive"); // A job may be running, and the top bar says so in every view.
