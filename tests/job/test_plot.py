@@ -151,6 +151,14 @@ def test_a_resumed_plot_asks_for_its_pen_and_ends_whole(svg):
     assert [request[:9] for request, _ in person.requests] == ["Put pen 3", "Put pen 4"]
 
 
+@pytest.mark.parametrize("radius", [2, 20])
+def test_the_even_chords_of_a_circle_are_not_taken_for_sparse_samples(svg, radius):
+    job = penbot.plot(
+        svg(f'<g stroke="black" fill="none"><circle cx="25" cy="25" r="{radius}"/><path d="M60 9h1.2"/></g>')
+    )
+    assert penbot.send(job, "sim", check=penbot.LiveCheck()).findings.passed
+
+
 def test_the_check_finds_a_gap_in_ink_that_has_no_characters(svg):
     run = penbot.send(penbot.plot(svg(SQUARE)), "sim", rig="dry-pen", check=penbot.LiveCheck())
     assert {(fault.kind, fault.character) for fault in run.findings.faults} == {("missing", None)}
