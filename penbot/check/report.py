@@ -93,10 +93,12 @@ class Report:
         total = len(self.characters)
         if self.faults:
             count, failed = len(self.faults), self.verdicts.count("fail")
-            head = f"Check failed: {count} fault{'s' * (count > 1)}, in {failed} of {total} characters."
+            among = f", in {failed} of {total} characters" * bool(total)
+            head = f"Check failed: {count} fault{'s' * (count > 1)}{among}."
             return " ".join([head, *map(str, self.causes), *self.registration.remarks()])
         if self.passed:
-            return " ".join([f"Check passed: {total} of {total} characters.", *self.registration.remarks()])
+            sound = f"{total} of {total} characters" if total else "all of the ink is in its place"
+            return " ".join([f"Check passed: {sound}.", *self.registration.remarks()])
         doubt = self.doubt if self.saw_ink else "this capture does not see the ink"
         return f"Check unverified: nothing wrong was seen, but {doubt}."
 

@@ -93,12 +93,13 @@ class Job:
             return None
         from penbot.sim.arm.play import legibility_warning
 
-        return legibility_warning(self.arm, self.motion.placement, self.pages)
+        remedy = "Give them an x-height of" if self.pens else "Use --size"
+        return legibility_warning(self.arm, self.motion.placement, self.pages, remedy)
 
     @cached_property
     def pen_numbers(self) -> list[int]:
         """Of the pens that draw, from 1."""
-        return [pen + 1 for pen in np.unique(np.hstack([page.pen for page in self.pages])).tolist()]
+        return sorted({pen + 1 for page in self.pages for pen in page.pen.tolist()})
 
     def pen_changes(self, page: int) -> dict[int, int]:
         """The number of each pen that takes over, by its first stroke on that page. A job of one pen has none."""

@@ -16,7 +16,7 @@ from penbot.ink.drawing import NO_CHARACTER, USUAL_PRESSURE, Drawing, Lettering,
 from penbot.page.layout import lay_out
 from penbot.page.overlay import overlay
 from penbot.page.setup import PageSetup
-from penbot.page.text import read_paragraphs
+from penbot.page.text import WORD_JOINER, read_paragraphs
 from penbot.svg.artwork import Artwork, TextRun
 from penbot.svg.curves import Curves
 
@@ -53,7 +53,7 @@ def writable(artwork: Artwork, writer: Writer) -> Artwork:
 
 def _literal(run: TextRun) -> str:
     """On one line, and with a word joiner after each colon, so that `:flower:` is no symbol."""
-    return " ".join(run.text.splitlines()).replace(":", ":\u2060").replace("\t", " ").strip()
+    return " ".join(run.text.splitlines()).replace(":", f":{WORD_JOINER}").replace("\t", " ").strip()
 
 
 def _require_writable(run: TextRun, writer: Writer) -> None:
@@ -137,8 +137,8 @@ def _set(line: Drawing, run: TextRun, sheet: Sheet, pen_width_mm: float) -> Draw
 
         from penbot.svg.clipping import clip
 
-        shown = shapely.box(0, 0, sheet.width_mm, sheet.height_mm)
-        shown = shown if run.clip is None else shown.intersection(run.clip)
+        paper = shapely.box(0, 0, sheet.width_mm, sheet.height_mm)
+        shown = paper if run.clip is None else paper.intersection(run.clip)
         if not shown.covers(shapely.box(low_mm.real, low_mm.imag, high_mm.real, high_mm.imag)):
             cut = clip(_curves(line), shown)
             return _unlettered(cut, np.full(len(cut), run.pen), sheet)

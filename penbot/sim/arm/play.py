@@ -29,7 +29,9 @@ def wobble_mm(profile: ArmProfile, placement: Placement, pages: Sequence[Drawing
     return math.sqrt((levers_mm**2 @ variances).sum())
 
 
-def legibility_warning(profile: ArmProfile, placement: Placement, pages: Sequence[Drawing]) -> str | None:
+def legibility_warning(
+    profile: ArmProfile, placement: Placement, pages: Sequence[Drawing], remedy: str = "Use --size"
+) -> str | None:
     sizes_mm = np.concatenate([page.lettering.x_height_mm for page in pages])
     if not len(sizes_mm):
         return None
@@ -38,5 +40,5 @@ def legibility_warning(profile: ArmProfile, placement: Placement, pages: Sequenc
         return None
     return (
         f"The play and steps in the joints of {profile.name} move its pen by about {stray_mm:.1f} mm, "
-        f"which spoils {size_mm:.2g} mm letters. Use --size {math.ceil(_ADVISED * stray_mm)}mm or more."
+        f"which spoils {size_mm:.2g} mm letters. {remedy} {math.ceil(_ADVISED * stray_mm)}mm or more."
     )
