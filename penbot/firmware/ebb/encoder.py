@@ -16,9 +16,12 @@ from penbot.motion.plan import Plan
 
 
 def encode(plan: Plan, profile: Profile) -> Program:
+    return assemble(*_body(plan, profile), profile) if plan.ink.stroke_count else assemble([], [], profile)
+
+
+def _body(plan: Plan, profile: Profile) -> tuple[list[str], Ints]:
+    """The lines, and the stroke of each."""
     servo, generation = Servo(profile), profile.firmware_as(Ebb).generation
-    if not plan.ink.stroke_count:
-        return assemble([], [], profile)
     strokes, landings = slice_strokes(plan.ink, profile)
     zero = np.zeros((1, 2), np.int64)
     travels = slice_travels(np.vstack([landings, zero]) - np.vstack([zero, landings + strokes.piece_steps]), profile)
@@ -32,7 +35,7 @@ def encode(plan: Plan, profile: Profile) -> Program:
     ]
     bodies[-1][-1:] = servo.lift
     stroke = np.repeat([*range(len(bodies)), NO_STROKE], [*map(len, bodies), len(home)])
-    return assemble([line for body in (*bodies, home) for line in body], stroke, profile)
+    return [line for body in (*bodies, home) for line in body], stroke
 
 
 def remainder(program: Program, profile: Profile, stroke: int) -> Program:
@@ -58,7 +61,7 @@ def assemble(
     """Put the opening before these lines, and time them."""
     servo = Servo(profile)
     count = len(servo.opening())
-    strokes = np.array([*[NO_STROKE] * count, *stroke], np.int64)
+    strokes = np.pad(np.array(stroke, np.int64), (count, 0), constant_values=NO_STROKE)
     numbers = np.array([*[0] * count, *file_line]) if file_line else None
     course = rehearse(Program((*servo.opening(), *body), strokes, 0.0, numbers), profile)
     longest_ms = np.diff(course.times_ms[np.append(np.flatnonzero(course.moves_pen), -1)]).max()

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -74,11 +75,7 @@ def rehearse(program: Program, profile: Profile, bounded: bool = True) -> Course
 
     span, made = np.maximum(ticks, 1)[:, None], fields[:, 1:3] * steady[:, None]
     rate, accel, jerk = (fields[:, [at, at + 3]] * timed[:, None] for at in (1, 2, 3))
-    turning = np.clip(-accel / np.where(jerk == 0, np.inf, jerk), 0, span - 1)
-    rates = [
-        first_rate(rate, accel, jerk) + tick * (accel + jerk * (tick + 1) / 2) for tick in (0.0, turning, span - 1.0)
-    ]
-    per_tick = np.abs(rates).max(axis=0) / STEP
+    per_tick = in_batches(_top_steps_per_tick, span, rate, accel, jerk)
     refuse((per_tick >= 1) | (np.abs(made) > span), "it is over 25,000 steps a second", "Slow it down")
     most = [motor.max_rate_mm_min * motor.steps_per_mm / 60_000 / TICKS_PER_MS for motor in (profile.x, profile.y)]
     too_fast = np.maximum(per_tick, (np.abs(made) - 1) / span) > 1.001 * np.array(most)
@@ -95,7 +92,7 @@ def rehearse(program: Program, profile: Profile, bounded: bool = True) -> Course
 
     bow_steps = (np.abs(accel) + np.abs(jerk) * span).max(axis=1) * (ticks**2 / 8 / STEP)
     for probe in range(1, _PROBES + 1) if bounded else ():
-        within = (accumulators + gain(span * probe // _PROBES, rate, accel, jerk)) // STEP + made * probe // _PROBES
+        within = in_batches(partial(_steps_by, probe), span, rate, accel, jerk, accumulators, made)
         at_mm = to_board(steps[:-1] + within, profile)
         for axis, along_mm, (low_mm, high_mm) in zip(
             "XY", (at_mm.real, at_mm.imag), profile.board_limits_mm, strict=True
@@ -107,6 +104,18 @@ def rehearse(program: Program, profile: Profile, bounded: bool = True) -> Course
             refuse(beyond, reason, "Move or shrink the drawing")
     times_ms = np.append(0, np.cumsum(ticks)) / TICKS_PER_MS
     return Course(times_ms, steps, accumulators, timed, moves | moves_pen, moves_pen, pen_down, bow_steps)
+
+
+def _top_steps_per_tick(span: Ints, rate: Ints, accel: Ints, jerk: Ints) -> Floats:
+    turning = np.clip(-accel / np.where(jerk == 0, np.inf, jerk), 0, span - 1)
+    rates = [
+        first_rate(rate, accel, jerk) + tick * (accel + jerk * (tick + 1) / 2) for tick in (0.0, turning, span - 1.0)
+    ]
+    return np.abs(rates).max(axis=0) / STEP
+
+
+def _steps_by(probe: int, span: Ints, rate: Ints, accel: Ints, jerk: Ints, accumulators: Ints, made: Ints) -> Ints:
+    return (accumulators + gain(span * probe // _PROBES, rate, accel, jerk)) // STEP + made * probe // _PROBES
 
 
 def _parse(lines: NDArray[np.object_]) -> Ints:

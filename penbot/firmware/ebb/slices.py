@@ -29,7 +29,7 @@ from penbot.motion.timing.retime import Timing, retime
 
 _FINENESS = 1.0  # Of the timing of a faired path. Half as fine loses 0.4 %.
 _BATCH_MM, _SEGMENT_MM = 5000, 0.5  # Timing needs much memory, so strokes go in batches. A segment counts as ink.
-_BATCH_TRAVELS = 4096
+_BATCH_TRAVELS, _BATCH_LINES = 4096, 4096
 _PAST_STEPS = 0.01  # A travel aims this far beyond its last step, so that no rounding can lose it.
 
 
@@ -52,14 +52,20 @@ class Slices:
             return constant_speed_lines(self.ms, self.steps)
         motors = np.stack([self.rate, self.accel, self.jerk], axis=-1).reshape(-1, 6)
         table = np.column_stack([self.ms * TICKS_PER_MS, motors])
-        lines = ("T3,%d,%d,%d,%d,%d,%d,%d\n" * len(table) % tuple(table.ravel().tolist())).splitlines()
+        lines = _commands("T3", table)
         for first in self.starts[:-1]:
             lines[first] += ",3"
         return lines
 
 
 def constant_speed_lines(ms: Ints, steps: Ints) -> list[str]:
-    return ("SM,%d,%d,%d\n" * len(ms) % tuple(np.column_stack([ms, steps]).ravel().tolist())).splitlines()
+    return _commands("SM", np.column_stack([ms, steps]))
+
+
+def _commands(name: str, table: Ints) -> list[str]:
+    form = name + ",%d" * table.shape[1] + "\n"
+    batches = np.split(table, range(_BATCH_LINES, len(table), _BATCH_LINES))
+    return [line for rows in batches for line in (form * len(rows) % tuple(rows.ravel().tolist())).splitlines()]
 
 
 def slice_strokes(ink: Drawing, profile: Profile) -> tuple[Slices, Ints]:
