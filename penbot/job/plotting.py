@@ -17,7 +17,7 @@ from penbot.machine.calibration import Machine
 from penbot.machine.profile import Profile
 from penbot.motion.placement import Placement
 from penbot.motion.routing import route
-from penbot.page.artwork import ink_of, writable
+from penbot.page.artwork import ink_and_cuts, writable
 from penbot.page.setup import PageSetup
 from penbot.svg.artwork import Artwork, Hatch, PenChoice
 from penbot.svg.reading import read_svg
@@ -70,10 +70,10 @@ def _inked(
     """The ink on the drawing's own page, its pens, and what was skipped."""
     artwork, named = numbered(artwork, layers, order.profile)
     artwork = writable(artwork, order.writer)
-    ink = ink_of(artwork, order.writer, Sheet(artwork.width_mm, artwork.height_mm), order.pen_width_mm)
+    ink, cuts = ink_and_cuts(artwork, order.writer, Sheet(artwork.width_mm, artwork.height_mm), order.pen_width_mm)
     if not ink.stroke_count:
         raise BadInput(" ".join([f"{path} shows nothing that a pen can draw.", *artwork.skipped[:3]]))
-    return ink, named, artwork.skipped
+    return ink, named, (*artwork.skipped, *cuts)
 
 
 def _home_mm(placement: Placement | None, profile: Machine) -> complex:

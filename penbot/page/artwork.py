@@ -31,12 +31,23 @@ _SLACK_MM = 0.003
 
 def ink_of(artwork: Artwork, writer: Writer | Callable[[], Writer], sheet: Sheet, pen_width_mm: float) -> Drawing:
     """Unrouted: the curves in the document's order, then the text. Text that the hand can't write is refused."""
-    pieces = [_unlettered(artwork.curves, artwork.pen, sheet)]
+    return ink_and_cuts(artwork, writer, sheet, pen_width_mm)[0]
+
+
+def ink_and_cuts(
+    artwork: Artwork, writer: Writer | Callable[[], Writer], sheet: Sheet, pen_width_mm: float
+) -> tuple[Drawing, list[str]]:
+    """Also a sentence for each run of text that does not show whole."""
+    pieces, cuts = [_unlettered(artwork.curves, artwork.pen, sheet)], []
     if artwork.texts:
         runs = sorted(artwork.texts, key=lambda run: run.pen)
         lines = _lines(runs, writer() if callable(writer) else writer)
-        pieces += [_set(line, run, sheet, pen_width_mm) for run, line in zip(runs, lines, strict=True)]
-    return overlay(pieces)
+        for run, line in zip(runs, lines, strict=True):
+            whole = _set(line, run, sheet, pen_width_mm)
+            pieces.append(_shown(whole, run))
+            if pieces[-1] is not whole:
+                cuts.append(f"{_named(run)} is cut by the page's edge or a clip path.")
+    return overlay(pieces), cuts
 
 
 def writable(artwork: Artwork, writer: Writer) -> Artwork:
@@ -56,14 +67,17 @@ def _literal(run: TextRun) -> str:
     return " ".join(run.text.splitlines()).replace(":", f":{WORD_JOINER}").replace("\t", " ").strip()
 
 
+def _named(run: TextRun) -> str:
+    return f"The text {run.text[:_SHOWN_CHARACTERS]!r}{'...' * (len(run.text) > _SHOWN_CHARACTERS)}"
+
+
 def _require_writable(run: TextRun, writer: Writer) -> None:
-    named = f"The text {run.text[:_SHOWN_CHARACTERS]!r}{'...' * (len(run.text) > _SHOWN_CHARACTERS)}"
     if len(run.text) > _LONGEST_RUN:
-        raise BadInput(f"{named} is over the limit of {_LONGEST_RUN:,} characters for one line.")
+        raise BadInput(f"{_named(run)} is over the limit of {_LONGEST_RUN:,} characters for one line.")
     try:
         read_paragraphs(_literal(run), writer.can_write, writer.name)
     except BadInput as refusal:
-        raise BadInput(f"{named}: {refusal}") from refusal
+        raise BadInput(f"{_named(run)}: {refusal}") from refusal
 
 
 def _unlettered(curves: Curves, pen: Ints, sheet: Sheet) -> Drawing:
@@ -120,7 +134,7 @@ def _lines(runs: Sequence[TextRun], writer: Writer) -> Iterator[Drawing]:
 
 
 def _set(line: Drawing, run: TextRun, sheet: Sheet, pen_width_mm: float) -> Drawing:
-    """The line on the page. The check reads only level, whole letters, so any others become plain ink."""
+    """The line on the page. The check reads only level letters, so any others become plain ink."""
     across, down, shift_mm = (run.matrix[0] + 1j * run.matrix[1]).tolist()
 
     def turned(points: Points) -> Points:
@@ -129,34 +143,41 @@ def _set(line: Drawing, run: TextRun, sheet: Sheet, pen_width_mm: float) -> Draw
     text, anchor_mm = line.lettering, across * run.anchor.real + down * run.anchor.imag + shift_mm
     lettering = replace(text, origin_mm=turned(text.origin_mm), x_height_mm=text.x_height_mm * abs(down))
     line = replace(line, sheet=sheet, controls_mm=turned(line.controls_mm), lettering=lettering)
-    line = _kept_on_sheet(line, anchor_mm, run.font_size * abs(down), pen_width_mm / 2)
-
-    low_mm, high_mm = bounds_mm(line)
-    if run.clip is not None or not within(low_mm, high_mm, 0j, complex(sheet.width_mm, sheet.height_mm)):
-        import shapely
-
-        from penbot.svg.clipping import clip
-
-        paper = shapely.box(0, 0, sheet.width_mm, sheet.height_mm)
-        shown = paper if run.clip is None else paper.intersection(run.clip)
-        if not shown.covers(shapely.box(low_mm.real, low_mm.imag, high_mm.real, high_mm.imag)):
-            cut = clip(_curves(line), shown)
-            return _unlettered(cut, np.full(len(cut), run.pen), sheet)
+    room_mm = np.array([[0, 0], [sheet.width_mm, sheet.height_mm]], np.float64)
+    if run.clip is not None:
+        box_mm = np.reshape(run.clip.bounds, (2, 2))
+        if within(anchor_mm, anchor_mm, complex(*box_mm[0]), complex(*box_mm[1])):
+            room_mm = np.clip(box_mm, *room_mm)
+    line = _kept_in(room_mm + np.array([[1], [-1]]) * pen_width_mm / 2, line, anchor_mm, run.font_size * abs(down))
     if across.real > 0 and abs(down - 1j * abs(across)) + abs(across.imag) < 0.02 * abs(across):
         return line
     return replace(line, character=np.full_like(line.character, NO_CHARACTER), lettering=Lettering())
 
 
-def _kept_on_sheet(line: Drawing, anchor_mm: complex, em_mm: float, inset_mm: float) -> Drawing:
+def _kept_in(room_mm: Floats, line: Drawing, anchor_mm: complex, em_mm: float) -> Drawing:
     """A hand takes more room than type. A line that would cross an edge is nudged and made smaller, if that helps."""
     low_mm, high_mm, at_mm = (_pair(point_mm) for point_mm in (*bounds_mm(line), anchor_mm))
-    size_mm = np.array([line.sheet.width_mm, line.sheet.height_mm])
     for scale in np.linspace(1, _LEAST_SHRINK, 21).tolist():
-        least_mm, most_mm = inset_mm - at_mm - scale * low_mm, size_mm - inset_mm - at_mm - scale * high_mm
+        least_mm, most_mm = room_mm[0] - at_mm - scale * low_mm, room_mm[1] - at_mm - scale * high_mm
         nudge_mm = np.clip(0, least_mm, most_mm)
         if (least_mm <= most_mm).all() and np.abs(nudge_mm).max() <= _MOST_NUDGE_EM * em_mm:
             return moved(line, scale, anchor_mm + complex(*nudge_mm))
     return moved(line, 1, anchor_mm)
+
+
+def _shown(line: Drawing, run: TextRun) -> Drawing:
+    """The line itself if all of it shows, or else what is left of it, as plain ink."""
+    sheet, (low_mm, high_mm) = line.sheet, bounds_mm(line)
+    if run.clip is None and within(low_mm, high_mm, 0j, complex(sheet.width_mm, sheet.height_mm)):
+        return line
+    import shapely
+
+    from penbot.svg.clipping import clip
+
+    paper = shapely.box(0, 0, sheet.width_mm, sheet.height_mm)
+    left = clip(_curves(line), paper if run.clip is None else paper.intersection(run.clip))
+    cut = _unlettered(left, np.full(len(left), run.pen), sheet)
+    return line if cut.stroke_count >= line.stroke_count and cut.ink_mm > line.ink_mm - _SLACK_MM else cut
 
 
 def _pair(point: complex) -> Floats:

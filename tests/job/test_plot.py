@@ -183,6 +183,14 @@ def test_text_turns_and_stays_whole_on_the_sheet(svg):
     assert bounds_mm(cramped)[1].real <= 100 and bounds_mm(cramped)[1].imag <= 50
 
 
+def test_text_shrinks_into_its_clip_or_is_cut_and_named(svg):
+    clipped = '<clipPath id="c"><rect width="40" height="50"/></clipPath><text clip-path="url(#c)" x="9" y="25" '
+    whole, cut = (penbot.plot(svg(f'{clipped}font-size="{em}">summer</text>'), seed=1) for em in (10, 25))
+    assert whole.pages[0].lettering.words() == ["summer"] and not whole.skipped
+    assert "'summer' is cut" in cut.skipped[0]
+    assert [bounds_mm(job.pages[0])[1].real for job in (whole, cut)] == pytest.approx([39.9, 40], abs=0.11)
+
+
 def test_the_command_names_what_it_cannot_draw(svg, tmp_path, capsys):
     path = svg(SQUARE + '<image href="a.png" width="9" height="9"/><text x="40" y="20">\u0e01</text>')
     assert main(["plot", str(path), "-o", str(tmp_path / "out.gcode"), "--json"]) == 0
