@@ -10,6 +10,7 @@ import numpy as np
 from penbot.ink import bezier
 from penbot.ink.arrays import Floats, Ints, Points, ranges, run_index, starts_of
 from penbot.motion.routing.strokes import Strokes
+from penbot.svg.curves import between
 
 _TRIED = np.array([0, 1 / 3, 2 / 3])  # In each segment.
 _STEPS = 1 / 6, 1 / 12, 1 / 24
@@ -75,13 +76,7 @@ class Seams:
         segment = old.starts[stroke] + ranges(whole, counts) % self._counts[stroke]
         controls_mm, pressure = old.controls_mm.take(segment, axis=0), old.pressure.take(segment, axis=0)
         first, last, t = starts[:-1][cut], starts[1:][cut] - 1, t[cut]
-        controls_mm[last], controls_mm[first] = _split(controls_mm[first], t)
+        controls_mm[last] = between(controls_mm[last], np.zeros_like(t), t)
+        controls_mm[first] = between(controls_mm[first], t, np.ones_like(t))
         pressure[first, 0] = pressure[last, 1] = pressure[first, 0] * (1 - t) + pressure[first, 1] * t
         return Strokes(controls_mm, starts, pressure, old.character[segment])
-
-
-def _split(controls_mm: Points, t: Floats) -> tuple[Points, Points]:
-    rows = [controls_mm]
-    for _ in range(3):
-        rows.append(rows[-1][:, :-1] + t[:, None] * np.diff(rows[-1]))
-    return np.column_stack([row[:, 0] for row in rows]), np.column_stack([row[:, -1] for row in rows[::-1]])
