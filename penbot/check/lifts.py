@@ -102,7 +102,7 @@ def _habits_mm(left_mm: Floats, apart_mm: Floats, placed: Flags, sampling: Sampl
     ends_mm = left_mm[placed & (left_mm < _MOST_BARE_MM)]
     end_mm = 3 * np.median(ends_mm) if len(ends_mm) else step_mm
     splits_mm = apart_mm[placed & (left_mm > 2 * step_mm) & (apart_mm < _MOST_BARE_MM)]
-    usual_mm = np.median(splits_mm) if len(splits_mm) else 0
+    usual_mm = float(np.median(splits_mm)) if len(splits_mm) else 0.0
     usual_mm *= usual_mm < 1.1 * step_mm + 2 * noise_mm  # Else most are gaps.
     split_mm = 1.5 * np.sqrt(max(usual_mm**2 - (2 * noise_mm) ** 2, 0))  # Less what noise alone puts between two tips.
     return _SOUND_MM + min(float(end_mm), step_mm), _SOUND_MM + min(float(split_mm), step_mm)

@@ -3,7 +3,6 @@
 import base64
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 import penbot
@@ -11,7 +10,7 @@ import penbot
 
 def packed(values: NDArray[Any], dtype: str = "<f4") -> str:
     """An array for `unpack` in static/lib/api.js. JSON's numbers would take ten times as long."""
-    return base64.b64encode(np.ascontiguousarray(values, dtype)).decode()
+    return base64.b64encode(values.astype(dtype).tobytes()).decode()
 
 
 def sheet_view(job: penbot.Job, page: int = 0) -> dict[str, Any]:
