@@ -14,9 +14,9 @@ _SYSTEM_DATE = ("f800", "x-sysdate")
 _UNIT_S = {"h": 3600, "m": 60, "s": 1}
 
 
-def computer_region() -> Locale:
+def computer_region(category: str) -> Locale:
     """A workbook stores neither the decimal sign nor the order of its default dates: the computer supplies them."""
-    name = (os.environ.get("LC_ALL") or os.environ.get("LC_TIME") or os.environ.get("LANG", "")).split(".")[0]
+    name = (os.environ.get("LC_ALL") or os.environ.get(category) or os.environ.get("LANG", "")).split(".")[0]
     if sys.platform == "win32" and not name:
         import ctypes
 

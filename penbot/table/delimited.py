@@ -3,11 +3,12 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 
 from penbot.errors import BadInput
-from penbot.table.grid import HEAD_LINES, Line, check_size, find_header, matches, table_of, tidy
+from penbot.table.grid import HEAD_LINES, Line, check_size, find_header, matches, name_lines, table_of, tidy
 from penbot.table.model import Table
 
 _SEPARATORS = ",;\t|"
@@ -32,14 +33,49 @@ def delimited_table(text: str, name: str, keys: frozenset[str], notes: list[str]
     header = find_header(lines, keys)
     width = len(lines[header].cells)
     check_size(width * (len(lines) - header), name)
-    for line in lines[header + 1 :]:
-        if any(line.cells[width:]):
-            # Any cell may be the one that was split, so none of them can be trusted.
-            problem = (
-                f"The row has more cells than the header's {width}. Put quotes round any that holds {separator!r}."
-            )
-            line.problems = dict.fromkeys(range(width), problem)
-    return table_of(lines, header, name, notes)
+    body = lines[header + 1 :]
+    for line in body:
+        line.misshapen = _misshapen(line.cells, width, separator)
+    doubts = _doubts([line for line in body if not line.misshapen], lines[header].cells, separator)
+    return table_of(lines, header, name, [*notes, *(f"{name}: {doubt}" for doubt in doubts)])
+
+
+def _misshapen(cells: list[str], width: int, separator: str) -> str:
+    """Why the row's cells can't be matched to the columns, if they can't."""
+    if any(cells[width:]):
+        return f"The row has more cells than the header's {width}. Put quotes round any that holds {separator!r}."
+    if len(cells) < width and _hides_rows(cells, width, separator):
+        return "Quotation marks make one cell of several, or of several rows. Take out those that don't belong."
+    return ""
+
+
+def _hides_rows(cells: list[str], width: int, separator: str) -> bool:
+    """Without its quotes, it would be one or more whole rows."""
+    return any(separator in cell for cell in cells) and all(
+        part.count(separator) == width - 1 for part in separator.join(cells).split("\n")
+    )
+
+
+def _doubts(body: list[Line], columns: list[str], separator: str) -> Iterator[str]:
+    """Rows that a sound file may have, but that a stray separator, line break or quotation mark also gives."""
+    width, usual = len(columns), Counter(len(line.cells) for line in body).most_common(1)
+    named = max((index + 1 for index, heading in enumerate(columns) if heading), default=width)
+    if joined := [line.number for line in body if _hides_rows(line.cells, width, separator)]:
+        yield f"a cell on {name_lines(joined)} may hold whole rows. Look for a stray quotation mark."
+    shifted = [
+        line.number
+        for line in body
+        if any(line.cells[named:]) or (len(line.cells) > max(width, usual[0][0]) and line.cells[width - 1])
+    ]
+    if shifted:
+        yield f"cells on {name_lines(shifted)} reach past the named columns. Look for a {separator!r} without quotes."
+    halves = [
+        first.number
+        for first, second in pairwise(body)
+        if len(first.cells) + len(second.cells) == width + 1 and max(len(first.cells), len(second.cells)) < width
+    ]
+    if halves:
+        yield f"a line break without quotes may have cut the row on {name_lines(halves)} in two. Each half is a row."
 
 
 def _fit(head: str, separator: str, name: str, keys: frozenset[str]) -> tuple[int, bool, int, int]:

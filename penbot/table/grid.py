@@ -19,6 +19,7 @@ _UNIT = re.compile(r"[$€£¥%]|USD|EUR|GBP|[kmc]?[gml]|km|°[CF]|pcs|\([^()]{1
 _TOTAL = re.compile(r"((grand )?total[es]?|summ?[ae]?|gesamt(summe)?|totaal|合计|总计|合計)\s?:?", re.IGNORECASE)
 _AMOUNT = re.compile(r"[-+($€£¥\s]*\d[-\d.,'\s$€£%)]*")
 _POSTCODE = re.compile(r"zip(code)?|post(al)?code|plz|postleitzahl|codepostal")
+_ROUNDED = re.compile(r"\d[.,]\d+E\+1[1-9]")  # What Excel makes of a telephone or account number
 _ERROR = re.compile(
     r"#(N/A|NV|(NULL|DIV/0|VALUE|REF|NUM|SPILL|CALC|FIELD|ERROR|WERT|BEZUG|ZAHL|VALEUR)!|(NAME|NOM)\?|#{4,})|Err:5\d\d"
 )
@@ -34,6 +35,7 @@ class Line:
     cells: list[str]
     problems: dict[int, str] = field(default_factory=dict)
     hidden: bool = False
+    misshapen: str = ""  # Why none of its cells can be trusted.
 
     @property
     def filled(self) -> int:
@@ -59,9 +61,11 @@ def matches(line: Line, keys: frozenset[str]) -> int:
 def find_header(lines: Sequence[Line], keys: frozenset[str]) -> int:
     """The line that names most of the fields or, if none names any, the first that is as full as the usual one."""
     head = lines[:HEAD_LINES]
-    best = max(range(len(head)), key=lambda index: (matches(head[index], keys), head[index].filled))
-    if matches(head[best], keys):
-        return best
+    found = [matches(line, keys) for line in head]
+    if max(found) > 1:
+        return found.index(max(found))  # The first, so that no list is lost above another.
+    if max(found):  # A title may name one field too.
+        return max(range(len(head)), key=lambda index: (found[index], head[index].filled))
     counts = Counter(line.filled for line in head)
     usual = max(counts, key=lambda filled: counts[filled] * filled)
     return next(index for index, line in enumerate(head) if line.filled >= min(usual, max(2, 0.6 * usual)))
@@ -73,6 +77,8 @@ def table_of(lines: Sequence[Line], header: int, name: str, notes: Sequence[str]
     keys = [field_key(heading) for heading in columns]
     rows: list[Row] = []
     left_out = defaultdict(list)
+    if sum(line.filled >= min(2, lines[header].filled) for line in lines[:header]) > 1:  # More than a title
+        left_out["above the header"] = [line.number for line in lines[:header]]
     for line in body:
         cells = line.cells[: len(columns)] + [""] * (len(columns) - len(line.cells))
         if line.hidden:
@@ -83,6 +89,9 @@ def table_of(lines: Sequence[Line], header: int, name: str, notes: Sequence[str]
             left_out["the columns' units"].append(line.number)
         elif line is body[-1] and rows and _is_total(cells):
             left_out["a total"].append(line.number)
+        elif misshapen := line.misshapen or _other_header(cells, keys):
+            problems = dict.fromkeys(range(len(cells)), misshapen)
+            rows.append(Row(len(rows) + 1, line.number, tuple(cells), problems, misshapen))
         elif line.problems or any(cells):
             rows.append(Row(len(rows) + 1, line.number, tuple(cells), _spoilt(cells) | line.problems))
         else:
@@ -91,8 +100,15 @@ def table_of(lines: Sequence[Line], header: int, name: str, notes: Sequence[str]
         hidden = any(line.hidden for line in body)
         remedy = "Unhide the rows, or clear the filter." if hidden else "Put the columns' names first, then the rows."
         raise BadInput(f"{name} shows no rows under its header on line {lines[header].number}. {remedy}")
-    omissions = [f"{name}: left out {_lines(numbers)} ({reason})." for reason, numbers in left_out.items()]
+    omissions = [f"{name}: left out {name_lines(numbers)} ({reason})." for reason, numbers in left_out.items()]
     return Table(name, tuple(columns), tuple(rows), (*notes, *omissions, *_doubts(rows, keys, name)))
+
+
+def _other_header(cells: list[str], keys: list[str]) -> str:
+    filled = [field_key(cell) for cell in cells if cell]
+    if len(set(filled)) > 1 and set(filled) <= set(keys):
+        return "It is a second header, with other columns than the first. Give the rows under it the same columns."
+    return ""
 
 
 def _is_units(cells: list[str]) -> bool:
@@ -110,12 +126,15 @@ def _doubts(rows: list[Row], keys: list[str], name: str) -> Iterator[str]:
     last = rows[-1]
     if len(rows) > 1 and last.line > rows[-2].line + 1 and sum(map(bool, last.cells)) == 1 < len(keys):
         yield f"{name}: line {last.line} may be a footnote, but counts as row {last.number}. Delete it if it is one."
+    if rounded := [row.line for row in rows if any(map(_ROUNDED.fullmatch, row.cells))]:
+        yield f"{name}: a number on {name_lines(rounded)} is in the form 4.47912E+11. It may have lost digits."
     for column, key in enumerate(keys):
         if _POSTCODE.fullmatch(key):
             digits = {row.line: len(cell) for row in rows if (cell := row.cells[column]).isdecimal()}
             short = [line for line, count in digits.items() if count < 5]
             if short and 5 in digits.values():
-                yield f"{name}: the postcode on {_lines(short)} is shorter than others. It may have lost a leading 0."
+                where = name_lines(short)
+                yield f"{name}: the postcode on {where} is shorter than others. It may have lost a leading 0."
 
 
 def _spoilt(cells: list[str]) -> dict[int, str]:
@@ -132,6 +151,6 @@ def error_problem(shown: str) -> str:
     return f"The cell shows the error {shown}. Mend it in the spreadsheet."
 
 
-def _lines(numbers: list[int]) -> str:
+def name_lines(numbers: list[int]) -> str:
     more = f" and {len(numbers) - 8} more" if len(numbers) > 8 else ""
     return f"line{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers[:8]))}{more}"

@@ -28,6 +28,7 @@ class Row:
     line: int  # the row's number in a spreadsheet program
     cells: tuple[str, ...]  # one a column, as the sheet shows it
     problems: Mapping[int, str] = field(default_factory=dict)  # by column index: why that cell must not be written
+    misshapen: str = ""  # why none of its cells can be trusted; `problems` then has it for each
 
 
 @dataclass(frozen=True)

@@ -64,6 +64,11 @@ def _section(raw: list[str]) -> _Section:
     return _Section(tuple(tokens), condition, language)
 
 
+@lru_cache(maxsize=256)
+def is_date(code: str) -> bool:
+    return any(DATE_PART.fullmatch(token) for section in _sections(code) for token in section.tokens)
+
+
 def shown_text(text: str, code: str) -> str:
     last = _sections(code)[-1].tokens
     return "".join(text if token == "@" else _literal(token) for token in last) if "@" in last else text

@@ -39,7 +39,12 @@ def workbook_table(content: bytes, name: str, keys: frozenset[str], sheet: str |
     fits = {title: _fit(sheets[title], header, keys) for title, header in headers.items()}
     best = [title for title, fit in fits.items() if fit == max(fits.values())]
     title = open_title if open_title in best else best[0]
-    notes = [reader.region_note] if title in reader.regional_sheets else []
+    notes = [
+        f"{name}: column {heading[:40]!r} follows this computer's region {example}. "
+        "For another region, set LC_ALL, as in LC_ALL=en_GB."
+        for column, heading in enumerate(sheets[title][headers[title]].cells)
+        if (example := reader.regional[title].get(column)) and (field_key(heading) in keys or not keys)
+    ]
     if len(best) > 1:
         others = listed([other for other in best if other != title])
         notes.append(f"{name}: read sheet {title!r}, not {others}. Choose another with --sheet.")

@@ -7,17 +7,22 @@ from a formula that was never calculated.
 
 import re
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from functools import cache, partial
 from typing import Any
 
+from babel import Locale
+from babel.numbers import get_decimal_symbol
 from openpyxl.styles.numbers import BUILTIN_FORMATS, BUILTIN_FORMATS_MAX_SIZE
 from openpyxl.utils.datetime import CALENDAR_MAC_1904, to_excel
 from openpyxl.worksheet._reader import FORMULA_TAG, VALUE_TAG, WorkSheetParser
 
 from penbot.table.date_formats import computer_region, is_system_date, regional_code
 from penbot.table.grid import Line, check_size, error_problem, tidy
-from penbot.table.number_formats import shown_number, shown_text
+from penbot.table.number_formats import is_date, shown_number, shown_text
 
 _ESCAPE = re.compile(r"_x(00[01][0-9A-Fa-f])_")  # How control characters, a carriage return above all, are stored
+_ENGLISH = Locale("en")
 _SHORT_DATE, _DATE_AND_TIME = 14, 22
 # openpyxl's table has these two wrong.
 _CORRECTED = {44: '"$"#,##0.00;"$"(#,##0.00);"$"-', 47: "mm:ss.0"}
@@ -39,15 +44,11 @@ class SheetReader:
 
     def __init__(self, book: Any, name: str) -> None:
         self._book, self._name = book, name
-        self._region = computer_region()
-        self._short_date = regional_code(self._region, "short")
+        self._dates, self._numbers = computer_region("LC_TIME"), computer_region("LC_NUMERIC")
+        self._short_date = regional_code(self._dates, "short")
         self._count = 0
-        self.regional_sheets: set[str] = set()  # those with a date whose order the file does not give
-        example = shown_number(46387, self._short_date, self._region)
-        self.region_note = (
-            f"{name}: dates in the default format follow this computer's region ({self._region}), as in {example}. "
-            "For another order, give the cells a date format of their own."
-        )
+        # By sheet and column: a note on the last cell that another computer would show otherwise.
+        self.regional: dict[str, dict[int, str]] = defaultdict(dict)
 
     def lines(self, sheet: Any) -> list[Line]:
         lines = []
@@ -98,12 +99,17 @@ class SheetReader:
             return value, "The formula has no stored result. Open the file in a spreadsheet program and save it."
         if kind == "b":
             return str(value).upper(), ""
-        code = self._code(cell["style_id"] or 0, None if kind == "s" else title)
+        code, default_date = self._code(cell["style_id"] or 0)
         try:
             if kind == "s":
                 return shown_text(_ESCAPE.sub(lambda found: chr(int(found[1], 16)), value), code), ""
             serial = to_excel(value, self._book.epoch) if kind == "d" else value  # type: ignore[no-untyped-call]
-            return shown_number(serial, code, self._region, from_1904=self._book.epoch == CALENDAR_MAC_1904), ""
+            show = partial(shown_number, serial, from_1904=self._book.epoch == CALENDAR_MAC_1904)
+            text = show(code, region := self._dates if is_date(code) else self._numbers)
+            if default_date or (not text.isdecimal() and text != show(code, _unlike(region))):
+                meant = show("d mmmm yyyy", _ENGLISH) if is_date(code) else show("General", _ENGLISH)
+                self.regional[title][cell["column"] - 1] = f"({region}), so {meant} is written as {text}"
+            return text, ""
         except (ValueError, ArithmeticError):
             if kind == "s":
                 return value, ""
@@ -111,14 +117,19 @@ class SheetReader:
                 value
             ), f"{value} can't be shown in the format {code[:40]!r}. Change the format, or type it as text."
 
-    def _code(self, style: int, title: str | None) -> str:
+    def _code(self, style: int) -> tuple[str, bool]:
+        """The format, and whether it is the computer's own for dates."""
         styles = self._book._cell_styles
         index = styles[style].numFmtId if style < len(styles) else 0
         if index >= BUILTIN_FORMATS_MAX_SIZE:
             code = self._book._number_formats[index - BUILTIN_FORMATS_MAX_SIZE]
-            return regional_code(self._region, "full") if is_system_date(code) else code
+            return (regional_code(self._dates, "full"), True) if is_system_date(code) else (code, False)
         if index in (_SHORT_DATE, _DATE_AND_TIME, *_EAST_ASIAN_DATES):
-            if title:
-                self.regional_sheets.add(title)
-            return self._short_date + " h:mm" * (index == _DATE_AND_TIME)
-        return _CORRECTED.get(index) or BUILTIN_FORMATS.get(index, "General")
+            return self._short_date + " h:mm" * (index == _DATE_AND_TIME), True
+        return _CORRECTED.get(index) or BUILTIN_FORMATS.get(index, "General"), False
+
+
+@cache
+def _unlike(region: Locale) -> Locale:
+    """A region with other signs in its numbers, and other names for its months."""
+    return Locale("ru") if get_decimal_symbol(region) == "." else _ENGLISH
