@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -23,9 +24,11 @@ def read_bytes(path: Path, limit_bytes: int) -> bytes:
     return content
 
 
-def read_text(path: Path, limit_bytes: int) -> str:
+def read_text(path: Path, limit_bytes: int, *, or_utf16: bool = False) -> str:
+    """UTF-8, or with `or_utf16` also what Notepad and Word call Unicode, which has a byte order mark."""
+    content = read_bytes(path, limit_bytes)
     try:
-        return read_bytes(path, limit_bytes).decode("utf-8-sig")
+        return content.decode("utf-16" if or_utf16 and content[:2] in (BOM_UTF16_LE, BOM_UTF16_BE) else "utf-8-sig")
     except UnicodeDecodeError as error:
         raise BadInput(f"{path} is not UTF-8 text (at byte {error.start}). Save it as UTF-8.") from error
 

@@ -1,6 +1,7 @@
 """From a template and a table to a Merge."""
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -16,10 +17,12 @@ from penbot.page.fields import Wording, tidy
 from penbot.page.pieces import Problem
 from penbot.page.setup import PageSetup
 from penbot.page.template import Template, load_template
-from penbot.table.model import Row, Table
+from penbot.run.roster import name_rows
+from penbot.table.model import Row, Table, field_key
 from penbot.table.reading import read_table
 
 _LABEL_CHARACTERS = 60
+_NEAR_FIELD = re.compile(r"(?:[{\[«]|<<)([\w -]{1,60})(?:[}\]»]|>>)")  # As other programs write them.
 
 
 def merge(
@@ -48,8 +51,8 @@ def merge(
     wanted = [index_of[row.number] for row in chosen]
     composed = compose_pieces(template, values, order, page=page, wanted=wanted)
 
-    texts = (text for text in (template.text, *(box.text for box in template.boxes)) if text)
-    may_be_blank = any(field.otherwise for text in texts for field in Wording(text).fields)
+    wordings = [Wording(text) for text in (template.text, *(box.text for box in template.boxes)) if text]
+    may_be_blank = any(field.otherwise for wording in wordings for field in wording.fields)
     problems = [
         problem
         for row, piece in zip(chosen, composed, strict=True)
@@ -61,13 +64,29 @@ def merge(
     repeats, cards = _repeats([tuple(own.values()) for own in values]), []
     for row, index, made in zip(chosen, wanted, composed, strict=True):
         cells = list(values[index].values())
-        key = _digest(made.text, cells, repeats[index])
+        key = _digest(made.text.split(), cells, repeats[index])
         piece = Piece(row.number, row.line, _label(cells), key, made)
         cards += [Card(piece, number) for number in range(1, len(made.pages) + 1)]
     bed, settings = bed or Bed(), sorted((name, str(one)) for name, one in choices.items() if name != "seed")
     recipe = _digest(template.to_json(), page, bed, settings, [(card.piece.row, card.key) for card in cards])
     name, seed_given = Path(table.name).name, choices.get("seed") is not None
-    return Merge(name, table.rows[-1].number, tuple(cards), bed, recipe, seed_given, table.notes)
+    notes = (*table.notes, *_doubts(wordings, table, chosen))
+    return Merge(name, table.rows[-1].number, tuple(cards), bed, recipe, seed_given, notes)
+
+
+def _doubts(wordings: Sequence[Wording], table: Table, rows: Sequence[Row]) -> Iterator[str]:
+    """What is written as it stands, but deserves a look."""
+    for name in {field.key: field.name for wording in wordings for field in wording.needed}.values():
+        column = table.column(name)
+        if empty := [row.number for row in rows if not tidy(row.cells[column])]:
+            yield (
+                f"{name!r} is empty in {name_rows(empty)}, and the words round it stay. "
+                f"For a stand-in, write {{{{{name}|other words}}}}."
+            )
+    headings = set(map(field_key, table.columns)) - {""}
+    for found in _NEAR_FIELD.finditer("\n".join(wording.fixed_text() for wording in wordings)):
+        if field_key(found[1]) in headings:
+            yield f"The template's {found[0]} is no field, and is written as it stands. A field is {{{{{found[1]}}}}}."
 
 
 def _columns(table: Table, fields: Sequence[str]) -> dict[str, int]:
@@ -86,6 +105,9 @@ def _problems(
     table: Table, row: Row, columns: dict[str, int], written: Sequence[Problem], may_be_blank: bool
 ) -> Iterator[RowProblem]:
     """A cell that could not be read is not also blamed for how it would be written."""
+    if row.misshapen:
+        yield RowProblem(row.number, row.line, None, row.misshapen)
+        return
     unread = {column: row.problems[column] for column in columns.values() if column in row.problems}
     for column, sentence in unread.items():
         yield RowProblem(row.number, row.line, table.columns[column], sentence)

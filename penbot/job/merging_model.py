@@ -110,6 +110,7 @@ class Merge:
             "pieces": len(self.pieces),
             "rows": [piece.row for piece in self.pieces],
             "shrunk_rows": shrunk,
+            "notes": list(self.notes),
         }
 
 

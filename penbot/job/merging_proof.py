@@ -21,7 +21,7 @@ svg {{ display: block; margin-bottom: .3rem; background: #fdfcf8; outline: 1px s
 path {{ fill: none; stroke-width: {width:g}; stroke-linecap: round; stroke-linejoin: round }}
 </style>
 <h1>{title}</h1>
-<p>{summary}</p>
+<p>{summary}</p>{notes}
 <main>
 """
 
@@ -32,7 +32,10 @@ def proof_html(merge: Merge) -> bytes:
     if job.duration_s is not None:
         summary += f" About {max(1, round(job.duration_s / 60))} min on {job.profile.name}, and the changes of paper."
     head = _HEAD.format(
-        title=escape(f"Proof of {merge.name}"), summary=escape(summary), width=job.pen_width_mm * _STEPS_A_MM
+        title=escape(f"Proof of {merge.name}"),
+        summary=escape(summary),
+        notes="".join(f"<p><mark>{escape(note)}</mark></p>" for note in merge.notes),
+        width=job.pen_width_mm * _STEPS_A_MM,
     )
     colours = {pen.number: pen.colour for pen in job.pens}
     figures = (_figure(card, colours) for card in merge.cards)

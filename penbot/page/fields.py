@@ -35,6 +35,10 @@ class Wording:
             raise BadInput(f"The text has {len(text):,} characters, over the limit of {MOST_CHARACTERS:,}.")
         self._lines = [_parse(line, number) for number, line in enumerate(LINE_END.split(text), 1)]
         self.fields = [field for line in self._lines for field in line.fields]
+        # Those that leave a hole in a sentence if they are empty.
+        self.needed = [
+            field for line in self._lines if _has_words(line.fixed) for field in line.fields if not field.otherwise
+        ]
         written = [line for line in self._lines if line.fields or line.fixed[0].strip()]
         bare = sum(bool(line.fields) and not _has_words(line.fixed) for line in written)
         prose = any(sum(map(len, line.fixed)) > _LONGEST_LABEL for line in written)

@@ -1,5 +1,6 @@
 """Templates: plain text with {{fields}}, or a layout of boxes on a sheet. docs/layouts.md describes each key."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -13,6 +14,7 @@ from penbot.grammar.writer import RANDOM_HAND, hand_names
 from penbot.machine.catalogue import Table
 from penbot.page.fields import Wording
 from penbot.page.setup import PageSetup
+from penbot.page.text import LINE_END
 from penbot.page.units import parse_length_mm
 
 FORMAT = 1
@@ -20,6 +22,7 @@ MOST_BOXES = 100
 _LIMIT_BYTES, _LIMIT_SVG_BYTES = 1_000_000, 20_000_000
 _LEAST_SIDE_MM = 2
 _MARKED_UP = (".svg", ".rtf", ".html", ".htm", ".json", ".docx", ".odt", ".pdf")
+_LAYOUT_BOX = re.compile(r"^\[\[box]]", re.MULTILINE)  # Notepad adds .txt to a name, and Windows hides it.
 _TEXT_KEYS = ("size_mm", "least_size_mm", "line_spacing", "wrap", "vertical")
 
 
@@ -146,13 +149,19 @@ def load_template(path: str | Path) -> Template:
     path = Path(path)
     if path.suffix.lower() in _MARKED_UP:
         raise BadInput(f"{path} is no template. Give plain text, or a .toml layout, whose boxes may hold SVG.")
-    return parse_template(read_text(path, _LIMIT_BYTES), str(path), path.parent)
+    return parse_template(read_text(path, _LIMIT_BYTES, or_utf16=True), str(path), path.parent)
 
 
 def parse_template(text: str, name: str = "template.txt", folder: Path | None = None) -> Template:
     """Without a folder, a layout may name no files."""
     try:
-        return _layout(text, folder) if name.lower().endswith(".toml") else Template(text=text)
+        if "\0" in text:
+            raise BadInput("It holds NUL bytes, so it is not plain text. Save it as UTF-8.")
+        if name.lower().endswith(".toml"):
+            return _layout(text, folder)
+        if _LAYOUT_BOX.search(text):
+            raise BadInput("It is a layout, so its name must end in .toml. Rename it.")
+        return Template(text=LINE_END.sub("\n", text).rstrip("\x1a").rstrip())  # The same, whichever editor saved it.
     except BadInput as error:
         raise BadInput(f"{name}: {error}") from error
 
