@@ -81,7 +81,7 @@ def merge(
         return
 
     from penbot.job.merging_files import PROOF_FILE
-    from penbot.job.merging_sending import latest_seed, still_to_write, stopped_job
+    from penbot.job.merging_sending import latest_seed, reworded, still_to_write, stopped_job
     from penbot.job.resuming import job_of
 
     record = record or (folder / "record.csv" if folder else Path(f"{data.stem}-record.csv"))
@@ -97,6 +97,8 @@ def merge(
             _vet(left, port, to, [template, data, record], folder)
             saved = merged.save(folder, formats) if folder else None
             _report_left_out(merged, left, record, results)
+            if not again and (rows_again := reworded(left, port, record)):
+                tell(f"{record} has {rows_again} as written with other words. They will be written again.")
             _summarise(left, results)
             if saved:
                 _report_saved(saved, results)
@@ -134,6 +136,7 @@ def _send(
     from penbot.job.merging_sending import roster_for
 
     roster, operator = roster_for(merged, port, record), operator_for(port, terminal, to.check)
+    terminal.sheet_name = roster.name
     if operator and not to.given["yes"]:
         operator.wait(f"Look over the proof. {roster.request(0)}")
     run = penbot.send_merge(
@@ -167,8 +170,11 @@ def _summarise(merged: "penbot.Merge", results: Results) -> None:
     results.say(f"Seed {job.seed}: {pieces} piece{'s' * (pieces > 1)}{paper}, {job.pen_lifts} pen lifts{time}.")
     if shrunk := [piece.row for piece in merged.pieces if piece.shrunk]:
         results.say(f"Shrunk to fit: {name_rows(shrunk)}.")
-    if len(job.pens) > 1:
-        results.remarks("In turn", [str(pen) for pen in job.pens])
+    if len(job.pen_numbers) > 1:
+        named = {pen.number: str(pen) for pen in job.pens}
+        results.remarks("In turn", [named.get(number, f"pen {number}") for number in job.pen_numbers])
+    elif job.only_pen_request:
+        results.say(job.only_pen_request)
     results.remarks("Not drawn", job.skipped)
     if job.motion is None:
         results.say(f"It can't be plotted as it lies. {job.misfit}")

@@ -56,6 +56,8 @@ class Results:
             )
         if len(job.pens) > 1:
             self.remarks("In turn", [f"{pen}, {pen.colour}" for pen in job.pens])
+        elif job.only_pen_request:
+            self.say(job.only_pen_request)
         self.remarks("Note", job.skipped)
         if job.motion is None:
             self.say(f"It can't be plotted as it lies. {job.misfit}")

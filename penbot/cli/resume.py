@@ -61,6 +61,8 @@ def go_on(
     operator = operator_for(port or header.port, terminal, check)
     left = "".join(_rows_left(one) for one in penbot.unfinished_jobs() if one.number == number)
     terminal.started = lambda: results.say(f'Going on with job {number}, "{header.title}"{left}.')
+    if roster:
+        terminal.sheet_name = roster.name
     run = penbot.resume(
         port, number=number, rig=rig, progress=terminal.progress, operator=operator, check=check.live, **given
     )

@@ -91,6 +91,7 @@ class Terminal:
     def __init__(self, present: bool) -> None:
         self.operator = self if present else None
         self.started: Callable[[], None] = lambda: None  # Called once, when the board accepts its first line.
+        self.sheet_name: Callable[[int], str] = lambda page: f"page {page + 1}"
         self._keyboard = Keyboard()
         self._bar: Progress | None = None
         self._begun, self._legend = False, ""
@@ -107,7 +108,11 @@ class Terminal:
             console = Console(stderr=True)
             console.on_broken_pipe = lambda: silence(sys.stderr)  # type: ignore[method-assign]  # Rich would exit.
             self._bar = Progress(console=console)
-            self._bar.add_task(f"Page {page}" + " (space pauses)" * bool(self.operator), total=total, completed=done)
+            self._bar.add_task(
+                self.sheet_name(page - 1).capitalize() + " (space pauses)" * bool(self.operator),
+                total=total,
+                completed=done,
+            )
             self._bar.start()
         self._bar.update(self._bar.task_ids[0], completed=done)
         if done == total:

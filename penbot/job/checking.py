@@ -1,6 +1,6 @@
 """A Capture against the job that was run, or against a text alone."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -33,16 +33,18 @@ class Findings(Report):
     fault_pages: tuple[int, ...] = ()  # For each fault its page, counted from 1.
     page_count: int = 1
     sheets: tuple[Report, ...] = ()  # Each page's own report, with its own registration.
+    fault_rows: tuple[tuple[int, int], ...] = ()  # In a merge: for each fault its row, and the page of that row.
 
     def fault_lines(self) -> list[str]:
-        several = self.page_count > 1
-        return [
-            f"page {page}, " * several + str(fault) for page, fault in zip(self.fault_pages, self.faults, strict=True)
-        ]
+        places = [f"row {row}, " + f"page {page}, " * (page > 1) for row, page in self.fault_rows]
+        places = places or [f"page {page}, " * (self.page_count > 1) for page in self.fault_pages]
+        return [place + str(fault) for place, fault in zip(places, self.faults, strict=True)]
 
     def to_json(self) -> dict[str, Any]:
         found = super().to_json()
         faults = [fault | {"page": page} for page, fault in zip(self.fault_pages, found["faults"], strict=True)]
+        for fault, (row, _) in zip(faults, self.fault_rows, strict=False):
+            fault["row"] = row
         return found | {"faults": faults}
 
 
@@ -66,6 +68,11 @@ def check_job(capture: Capture, job: Job, *, hand: str | Path | None = None) -> 
             trace = capture.traces[number]
             allowed_mm = tolerance_mm(job, reports=trace.sees == "steps")
             reports.append(check_drawing(trace, page, writer, allowed_mm, job.pen_width_mm, mechanism=mechanism))
+    return findings_of(reports)
+
+
+def findings_of(reports: Sequence[Report]) -> Findings:
+    """From the report of each page, in order."""
     characters: list[str] = []
     faults: list[Fault] = []
     unverified: list[int] = []

@@ -16,6 +16,7 @@ from penbot.run.roster import Outcome, Roster, name_rows
 
 if TYPE_CHECKING:
     from penbot.check.report import Report
+    from penbot.job.checking import Findings
 
 
 class Clerk:
@@ -23,6 +24,7 @@ class Clerk:
 
     def __init__(self, roster: Roster | None) -> None:
         self._roster, self._noted = roster, False
+        self._reports: dict[int, Report] = {}
 
     def note(self, mark: Mark, reports: Mapping[int, "Report"] | None = None) -> None:
         """`reports` are by the job's page."""
@@ -43,13 +45,33 @@ class Clerk:
 
     def close_page(self, job: Job, page: int, to_check: Trace | None) -> None:
         """Each page is checked as it ends, so that a kill loses no verdict."""
-        reports = {}
-        if self._roster and to_check is not None:
-            from penbot.job.checking import check_job
-
-            capture = Capture((LabelledInk("", to_check),))
-            reports[page] = check_job(capture, replace(job, pages=(job.pages[page],))).sheets[0]
+        reports = {page: self._report(job, page, to_check)} if self._roster and to_check is not None else {}
         self.note(Mark(page + 1), reports)
+
+    def findings(self, job: Job, capture: Capture) -> "Findings":
+        """Of the whole job. A sheet that was checked as it ended is not checked again."""
+        from penbot.job.checking import check_job, findings_of
+
+        if self._roster is None:
+            return check_job(capture, job)
+        return findings_of([self._report(job, page, trace) for page, trace in enumerate(capture.traces)])
+
+    def enter(self, mark: Mark, findings: "Findings") -> "Findings":
+        """Put them in the record, and give each fault its row."""
+        if self._roster is None:
+            return findings
+        self.note(mark, dict(enumerate(findings.sheets)))
+        faults = zip(findings.fault_pages, findings.faults, strict=True)
+        places = (self._roster.nearest(page - 1, complex(fault.x_mm, fault.y_mm)) for page, fault in faults)
+        return replace(findings, fault_rows=tuple((place.row, place.page) for place in places))
+
+    def _report(self, job: Job, page: int, trace: Trace) -> "Report":
+        from penbot.job.checking import check_job
+
+        if page not in self._reports:
+            capture = Capture((LabelledInk("", trace),))
+            self._reports[page] = check_job(capture, replace(job, pages=(job.pages[page],))).sheets[0]
+        return self._reports[page]
 
     def begin_again(self, mark: Mark, answers: Answers) -> Mark | None:
         """Where to go on from, if the operator has put fresh cards in the place of half-written ones."""

@@ -92,6 +92,13 @@ def still_to_write(merge: Merge, port: PortLike, record: Path) -> Merge:
     return merge if len(cards) == len(merge.cards) else replace(merge, cards=cards)
 
 
+def reworded(left: Merge, port: PortLike, record: Path) -> str | None:
+    """The rows still to write that look like written ones, as they all do after a change to the template."""
+    done = {(entry.row, entry.page, entry.label.lstrip("'")) for entry in _written(port, record)}
+    rows = [one.piece.row for one in left.cards if (str(one.piece.row), str(one.page), one.piece.label) in done]
+    return name_rows(rows) if rows else None
+
+
 def roster_for(merge: Merge, port: PortLike, record: Path) -> Roster:
     bed, sheet = merge.bed, merge.cards[0].drawing.sheet
     places = []

@@ -118,6 +118,17 @@ class Job:
             for stroke, number in changes
         }
 
+    @property
+    def only_pen_request(self) -> str | None:
+        """For a job of one pen, unless that is the usual one or the machine fetches it."""
+        if len(self.pen_numbers) != 1 or self.profile.pen.kind == "carousel":
+            return None
+        (number,) = self.pen_numbers
+        named = next((pen for pen in self.pens if pen.number == number), None)
+        if number == 1 and (named is None or named.colour == "#000000"):
+            return None
+        return f"Put {named or f'pen {number}'} in the holder."
+
     def require_motion(self) -> Motion:
         if self.motion is None:
             raise BadInput(self.misfit)

@@ -120,11 +120,8 @@ class Runner:
         run = self._so_far()
         if self.check is None:
             return run
-        from penbot.job.checking import check_job
-
-        findings = check_job(run.capture, self.job)
-        self._clerk.note(Mark(len(self.job.pages)), dict(enumerate(findings.sheets)))
-        return replace(run, findings=findings)
+        findings = self._clerk.findings(self.job, run.capture)
+        return replace(run, findings=self._clerk.enter(Mark(len(self.job.pages)), findings))
 
     def _so_far(self) -> Run:
         """Pages that are not begun are blank."""
@@ -139,15 +136,15 @@ class Runner:
         from penbot.job.unwritten import check_so_far
 
         run, strokes = self._so_far(), self.job.pages[stop.page].stroke_count
-        told = f"Stopped at a fault with the pen up, after {stop.strokes} of {strokes} strokes of page {stop.page + 1}."
+        sheet = self.roster.name(stop.page) if self.roster else f"page {stop.page + 1}"
+        told = f"Stopped at a fault with the pen up, after {stop.strokes} of {strokes} strokes of {sheet}."
         if isinstance(journal, Journal):
             assert self.check
             command = f"{_resume_command(journal)} {'--repair' if self.check.repair else '--check'}"
             command += f" --watch {shlex.quote(str(self.check.watch))}" * (self.check.watch is not None)
             told += f" To go on, run {command}; to give it up, penbot resume --discard {journal.number}."
         findings = check_so_far(run.capture, self.job, stop.page, stop.strokes)
-        self._clerk.note(journal.mark, dict(enumerate(findings.sheets)))
-        return replace(run, findings=findings, stopped=told)
+        return replace(run, findings=self._clerk.enter(journal.mark, findings), stopped=told)
 
     def _open(self, mark: Mark) -> AbstractContextManager[Station]:
         if self.job.arm is None:
@@ -184,6 +181,8 @@ class Runner:
         fresh = mark.reach < 0
         requests = [self._paper_request(page)] if fresh and page > 0 else []
         requests += [request for stroke, request in changes.items() if stroke <= mark.finished][-1:]
+        if fresh and page == 0 and not self.answers.yes and self.job.pen_numbers != [1]:
+            requests += filter(None, [self.job.only_pen_request])
         if operator and requests:
             operator.wait(" ".join(requests))
             station.recheck()

@@ -55,6 +55,15 @@ class Roster(BaseModel, frozen=True, defer_build=True):
     def on(self, load: int) -> list[Place]:
         return [place for place in self.places if place.load == load]
 
+    def name(self, load: int) -> str:
+        """In place of a page's number."""
+        places = self.on(load)
+        page = f", page {places[0].page}" * (len(places) == 1 < places[0].page)
+        return name_rows(place.row for place in places) + page
+
+    def nearest(self, load: int, at_mm: complex) -> Place:
+        return min(self.on(load), key=lambda place: abs(complex(*place.centre_mm) - at_mm))
+
     def request(self, load: int) -> str:
         """What to ask of the operator before that load."""
         places, count = self.on(load), f"{load + 1} of {self.places[-1].load + 1}"
@@ -78,10 +87,9 @@ class Roster(BaseModel, frozen=True, defer_build=True):
 
     def outcomes(self, load: int, faults: Sequence[tuple[complex, str]], verdict: str) -> dict[str, Outcome]:
         """By key. A fault counts against the card that it lies on, and `verdict` is that of a card with none."""
-        places = self.on(load)
-        found: dict[str, list[str]] = {place.key: [] for place in places}
+        found: dict[str, list[str]] = {place.key: [] for place in self.on(load)}
         for at_mm, sentence in faults:
-            found[min(places, key=lambda place: abs(complex(*place.centre_mm) - at_mm)).key].append(sentence)
+            found[self.nearest(load, at_mm).key].append(sentence)
         return {key: Outcome("fail" if own else verdict, " | ".join(own[:5])) for key, own in found.items()}
 
     def write_record(self, mark: Mark, outcomes: Mapping[str, Outcome] | None = None) -> None:

@@ -8,6 +8,8 @@ import pytest
 import penbot
 from benchmarks.interruptions import Bench
 from penbot.cli import main
+from penbot.job import checking
+from penbot.job.merging_sending import reworded
 from penbot.run.record import Entry
 from penbot.table.reading import parse_table
 
@@ -172,3 +174,29 @@ def test_a_fault_counts_against_its_own_row_and_a_rehearsal_against_none(capsys)
     assert main(command) == 0
     assert json.loads(capsys.readouterr().out)["written_rows"] == [1, 2]
     assert record("check", "d-record.csv") == ["", ""]
+
+
+def test_a_sheet_is_checked_once_and_named_by_its_row(capsys, monkeypatch):
+    Path("t.txt").write_text("{{name}}")
+    Path("d.csv").write_text("name\nBo\nAl\nWilliam Hill\n")
+    Path("rig.toml").write_text("format = 1\n[dry_pen]\nafter_ink_mm = 45\nevery_ink_mm = 50\nlength_mm = 4\n")
+    checked, check = [], checking.check_drawing
+    monkeypatch.setattr(checking, "check_drawing", lambda *a, **k: checked.append(a[1]) or check(*a, **k))
+    command = "merge t.txt d.csv --paper 60x30mm --rows 2- --hand print --seed 1 --port sim --check --rig rig.toml"
+    assert main([*command.split(), "--json"]) == 1
+    out, err = capsys.readouterr()
+    assert len(checked) == 2
+    assert "  row 3, " in err and "Row 2" in err and "page" not in err.lower()
+    assert {fault["row"] for fault in json.loads(out)["check"]["faults"]} == {3}
+
+
+def test_the_only_pen_is_asked_for_once_and_reworded_rows_are_named():
+    def cards(text):
+        box = penbot.Box(x_mm=2, y_mm=2, width_mm=30, height_mm=20, text=text, pen=2)
+        table = parse_table(b"name\nI\nT", "list.csv", ["name"])
+        return penbot.merge(penbot.Template(paper="40x30mm", boxes=[box]), table, machine="grbl-servo", seed=1)
+
+    desk = Desk(merge := cards("{{name}}"))
+    desk.send(merge)
+    assert ["Put pen 2 in the holder" in request for request in desk.requests] == [True, False]
+    assert reworded(cards("{{name}}!"), desk.cable, Path("record.csv")) == "rows 1-2"
