@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from penbot.job.merging_sending import send_merge
     from penbot.job.model import Job
     from penbot.job.outputs import save, save_report
+    from penbot.job.own_hands import OwnHand, import_own_hand, make_own_hand, own_hands
     from penbot.job.photographing import photograph
     from penbot.job.plotting import plot
     from penbot.job.reading import Recognition, read_ink
@@ -77,6 +78,7 @@ __all__ = [
     "Merge",
     "NamedPen",
     "Operator",
+    "OwnHand",
     "PageSetup",
     "PenbotError",
     "Recipe",
@@ -98,6 +100,7 @@ __all__ = [
     "discard",
     "emulate",
     "forget_calibration",
+    "import_own_hand",
     "jog",
     "jog_arm",
     "list_hands",
@@ -109,7 +112,9 @@ __all__ = [
     "load_profile",
     "load_template",
     "make_dataset",
+    "make_own_hand",
     "merge",
+    "own_hands",
     "photograph",
     "plot",
     "profile_names",
@@ -134,6 +139,7 @@ __all__ = [
 
 _HOMES = {
     "job.drafts": ("load_draft", "save_draft"),
+    "job.own_hands": ("OwnHand", "import_own_hand", "make_own_hand", "own_hands"),
     "job.training": ("Training", "train_reader"),
     "job.reading": ("Recognition", "read_ink"),
     "machine.arm.loading": ("arm_names",),

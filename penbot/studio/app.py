@@ -9,7 +9,7 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 import penbot
-from penbot.studio import drafts, drive, rules, teach, write
+from penbot.studio import drafts, drive, hands, rules, teach, write
 from penbot.studio.guard import Access, Guard
 
 _STATIC = Path(__file__).with_name("static")
@@ -33,7 +33,7 @@ def make_app(access: Access) -> Guard:
         problem = error.errors()[0]
         return JSONResponse({"detail": f"{str(problem['loc'][-1]).replace('_', ' ')}: {problem['msg']}."}, 422)
 
-    for view in drafts, write, teach, rules, drive:
+    for view in drafts, hands, write, teach, rules, drive:
         app.include_router(view.router, prefix="/api")
     app.mount("/static", StaticFiles(directory=_STATIC))
     return Guard(app, access)
