@@ -18,14 +18,17 @@ if TYPE_CHECKING:
     from penbot.ink.drawing import NamedPen
     from penbot.job.arm_calibrating import ArmCalibration, calibrate_arm, calibrate_arm_from
     from penbot.job.arm_jogging import ArmJogger, jog_arm
+    from penbot.job.bundling import Bundle, bundle
     from penbot.job.calibrating import calibrate
     from penbot.job.capture import Capture, load_capture
     from penbot.job.checking import Findings, check_expected, check_job
-    from penbot.job.composing import compose
+    from penbot.job.composing import Piece, compose, compose_piece
     from penbot.job.datasets import Dataset, make_dataset, samples
     from penbot.job.drafts import load_draft, save_draft
     from penbot.job.emulating import emulate
+    from penbot.job.film.way import Way, pen_motion
     from penbot.job.jogging import Jogger, jog
+    from penbot.job.kept_files import keep_file, kept_file
     from penbot.job.live_check import LiveCheck
     from penbot.job.merging import merge
     from penbot.job.merging_bed import Bed
@@ -34,7 +37,7 @@ if TYPE_CHECKING:
     from penbot.job.merging_rows import BadRows
     from penbot.job.merging_sending import send_merge
     from penbot.job.model import Job
-    from penbot.job.outputs import save, save_report
+    from penbot.job.outputs import formats_for, save, save_report
     from penbot.job.own_hands import OwnHand, import_own_hand, make_own_hand, own_hands
     from penbot.job.photographing import photograph
     from penbot.job.plotting import plot
@@ -48,16 +51,20 @@ if TYPE_CHECKING:
     from penbot.job.store import load_job
     from penbot.job.teaching import Teaching, teach_hand, teaching_form
     from penbot.job.training import Training, train_reader
+    from penbot.job.word_places import WordPlace
     from penbot.job.writing import write
     from penbot.machine.arm.fitting import Touches
     from penbot.machine.arm.loading import arm_names
     from penbot.machine.calibration import forget_calibration, load_machine
     from penbot.machine.profile import load_profile, profile_names
+    from penbot.page.paper import list_papers
     from penbot.page.setup import PageSetup
     from penbot.page.template import Box, Template, load_template
     from penbot.run.discovery import list_ports
     from penbot.run.operator import Operator
     from penbot.svg.artwork import Hatch
+    from penbot.table.model import Table
+    from penbot.table.reading import parse_table
 
 __version__ = "0.1.0"
 __all__ = [
@@ -67,6 +74,7 @@ __all__ = [
     "BadRows",
     "Bed",
     "Box",
+    "Bundle",
     "Capture",
     "Dataset",
     "Findings",
@@ -81,29 +89,39 @@ __all__ = [
     "OwnHand",
     "PageSetup",
     "PenbotError",
+    "Piece",
     "Recipe",
     "Recognition",
     "Run",
     "Samples",
     "Saved",
+    "Table",
     "Teaching",
     "Template",
     "Touches",
     "Training",
+    "Way",
+    "WordPlace",
     "arm_names",
+    "bundle",
     "calibrate",
     "calibrate_arm",
     "calibrate_arm_from",
     "check_expected",
     "check_job",
     "compose",
+    "compose_piece",
     "discard",
     "emulate",
     "forget_calibration",
+    "formats_for",
     "import_own_hand",
     "jog",
     "jog_arm",
+    "keep_file",
+    "kept_file",
     "list_hands",
+    "list_papers",
     "list_ports",
     "load_capture",
     "load_draft",
@@ -115,6 +133,8 @@ __all__ = [
     "make_own_hand",
     "merge",
     "own_hands",
+    "parse_table",
+    "pen_motion",
     "photograph",
     "plot",
     "profile_names",
@@ -138,6 +158,13 @@ __all__ = [
 ]
 
 _HOMES = {
+    "table.reading": ("parse_table",),
+    "table.model": ("Table",),
+    "page.paper": ("list_papers",),
+    "job.word_places": ("WordPlace",),
+    "job.kept_files": ("keep_file", "kept_file"),
+    "job.film.way": ("Way", "pen_motion"),
+    "job.bundling": ("Bundle", "bundle"),
     "job.drafts": ("load_draft", "save_draft"),
     "job.own_hands": ("OwnHand", "import_own_hand", "make_own_hand", "own_hands"),
     "job.training": ("Training", "train_reader"),
@@ -158,7 +185,7 @@ _HOMES = {
     "job.merging_rows": ("BadRows",),
     "job.merging_sending": ("send_merge",),
     "job.model": ("Job",),
-    "job.outputs": ("save", "save_report"),
+    "job.outputs": ("formats_for", "save", "save_report"),
     "job.photographing": ("photograph",),
     "job.plotting": ("plot",),
     "ink.drawing": ("NamedPen",),
@@ -178,7 +205,7 @@ _HOMES = {
     "job.writing": ("write",),
     "machine.calibration": ("forget_calibration", "load_machine"),
     "machine.profile": ("load_profile", "profile_names"),
-    "job.composing": ("compose",),
+    "job.composing": ("Piece", "compose_piece", "compose"),
     "page.template": ("Box", "Template", "load_template"),
     "page.setup": ("PageSetup",),
     "run.discovery": ("list_ports",),

@@ -1,7 +1,7 @@
 """From a template and its values to pages, and to a Job."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Unpack
 
@@ -13,12 +13,12 @@ from penbot.ink.drawing import NO_CHARACTER, Drawing, Lettering, NamedPen
 from penbot.job.commission import Choices, Commission, commission
 from penbot.job.model import Job
 from penbot.job.template_parts import Parts
+from penbot.job.word_places import NO_WORD, WordPlace, word_places
 from penbot.page.overlay import overlay
 from penbot.page.pieces import Block, Problem, Rewrites, Values, write_pieces
 from penbot.page.setup import PageSetup
 from penbot.page.template import Template, load_template
 
-NO_WORD = -1
 _NOTHING = Problem(None, "There is nothing to write: all that the template holds is empty.")
 
 
@@ -43,9 +43,24 @@ class Piece:
     def skipped(self) -> tuple[str, ...]:
         return tuple(self.parts.skipped)
 
-    def job(self) -> Job:
+    @property
+    def pen_width_mm(self) -> float:
+        return self.parts.pen_width_mm
+
+    @property
+    def style(self) -> dict[str, float]:
+        """The settings that the chief text is written with, such as `slant_deg`."""
+        return asdict(self.parts.writer.style)
+
+    def word_places(self, page: int = 0) -> list[WordPlace]:
+        return word_places(self.pages[page], self.words[page])
+
+    def require_ink(self) -> None:
         if self.problems:
             raise BadInput(" ".join(f"In {name!r}: " * bool(name) + message for name, message in self.problems))
+
+    def job(self) -> Job:
+        self.require_ink()
         return replace(self.parts.job(self.text, self.pages), size_mm=self.size_mm, shrunk=self.shrunk)
 
 
@@ -62,10 +77,24 @@ def compose(
 
     `rewrites` maps a box and a word in it, both counted from 0, to a take. Each take above 0 is other ink.
     """
+    return compose_piece(template, values, rewrites=rewrites, slant_deg=slant_deg, page=page, **choices).job()
+
+
+def compose_piece(
+    template: Template | str | Path,
+    values: Values | None = None,
+    *,
+    rewrites: Rewrites | None = None,
+    slant_deg: float | None = None,
+    page: PageSetup | None = None,
+    **choices: Unpack[Choices],
+) -> Piece:
+    """The ink of `compose`, not yet planned for a machine, so that an editor can show it at once."""
     template = template if isinstance(template, Template) else load_template(template)
     order = commission(choices)
     (piece,) = compose_pieces(template, [values or {}], order, page=page, rewrites=rewrites, slant_deg=slant_deg)
-    return piece.job()
+    piece.require_ink()
+    return piece
 
 
 def compose_pieces(

@@ -3,7 +3,8 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Unpack
 
@@ -14,7 +15,7 @@ from penbot.job.merging_bed import Bed
 from penbot.job.merging_model import Card, Merge, Piece
 from penbot.job.merging_rows import BadRows, RowProblem, choose_rows
 from penbot.page.fields import Wording, tidy
-from penbot.page.pieces import Problem
+from penbot.page.pieces import Problem, Rewrites
 from penbot.page.setup import PageSetup
 from penbot.page.template import Template, load_template
 from penbot.run.roster import name_rows
@@ -34,12 +35,14 @@ def merge(
     sheet: str | None = None,
     encoding: str | None = None,
     page: PageSetup | None = None,
+    slant_deg: float | None = None,
+    rewrites: Mapping[int, Rewrites] | None = None,
     **choices: Unpack[Choices],
 ) -> Merge:
     """A piece for each row, or BadRows with all that is wrong. Nothing moves and no file is made.
 
     `rows` are counted from 1 under the header, and may be text such as "1-10,15,20-". `sheet` and `encoding` are for
-    reading the table. The other arguments are those of `write`.
+    reading the table. `rewrites` go by row. The other arguments are those of `compose`.
     """
     template = template if isinstance(template, Template) else load_template(template)
     if not (fields := template.fields):
@@ -49,7 +52,11 @@ def merge(
     values = [{name: tidy(row.cells[column]) for name, column in columns.items()} for row in table.rows]
     index_of = {row.number: index for index, row in enumerate(table.rows)}
     wanted = [index_of[row.number] for row in chosen]
-    composed = compose_pieces(template, values, order, page=page, wanted=wanted)
+    fill = partial(compose_pieces, template, values, order, page=page, slant_deg=slant_deg)
+    composed = fill(wanted=wanted)
+    for at, row in enumerate(chosen):
+        if takes := (rewrites or {}).get(row.number):
+            (composed[at],) = fill(wanted=[wanted[at]], rewrites=takes)
 
     wordings = [Wording(text) for text in (template.text, *(box.text for box in template.boxes)) if text]
     may_be_blank = any(field.otherwise for wording in wordings for field in wording.fields)
@@ -68,6 +75,7 @@ def merge(
         piece = Piece(row.number, row.line, _label(cells), key, made)
         cards += [Card(piece, number) for number in range(1, len(made.pages) + 1)]
     bed, settings = bed or Bed(), sorted((name, str(one)) for name, one in choices.items() if name != "seed")
+    settings += [(name, str(one)) for name, one in [("slant", slant_deg), ("rewrites", rewrites)] if one is not None]
     recipe = _digest(template.to_json(), page, bed, settings, [(card.piece.row, card.key) for card in cards])
     name, seed_given = Path(table.name).name, choices.get("seed") is not None
     notes = (*table.notes, *_doubts(wordings, table, chosen))

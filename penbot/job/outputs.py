@@ -68,10 +68,19 @@ def _capture_jpeg(capture: Capture, _: Path) -> list[bytes]:
     return [jpeg(photo.pixels) for photo in capture.photos or photograph(capture).photos]
 
 
+def _own_suffixes(profile: Machine) -> tuple[str, ...]:
+    return (family_of(profile).suffix,) if isinstance(profile, Profile) else _JOINT_SUFFIXES
+
+
+def formats_for(profile: Machine) -> list[str]:
+    """The suffixes that a job for this machine can be saved with, the machine's own first."""
+    return [*_own_suffixes(profile), *(one for one in JOB_FORMATS if one not in _PROGRAM_SUFFIXES + _JOINT_SUFFIXES)]
+
+
 def require_language(path: Path, profile: Machine) -> None:
     """Refuse a file whose suffix is that of another kind of machine."""
     suffix = path.suffix.lower()
-    own = (family_of(profile).suffix,) if isinstance(profile, Profile) else _JOINT_SUFFIXES
+    own = _own_suffixes(profile)
     if suffix in own or suffix not in _PROGRAM_SUFFIXES + _JOINT_SUFFIXES:
         return
     if suffix in _JOINT_SUFFIXES:

@@ -33,6 +33,7 @@ class Parts:
         usual, pen_mm, page = order.hand, order.pen_width_mm, _page_of(template, page)
         self._seed, self._usual = usual.seed, (usual.name, usual.variety, usual.joining, slant_deg)
         self._hands: dict[_Manner, tuple[Writer, HandChoice]] = {(*self._usual[:3], None): (order.writer, usual)}
+        self.pen_width_mm = pen_mm
         self.rack = Rack(box.pen for box in template.boxes if not box.own_pens)
         self.texts: list[TextBox] = []
         self.pens: dict[int, int] = {}

@@ -32,6 +32,11 @@ PAPERS_MM = {
 _LEAST_MM, _MOST_MM = 5, 5000
 
 
+def list_papers() -> dict[str, tuple[float, float]]:
+    """Each name, with its width and height in millimetres."""
+    return dict(PAPERS_MM)
+
+
 def paper_size_mm(paper: str) -> tuple[float, float]:
     size_mm = PAPERS_MM.get(re.sub(r"[\s_]+", "-", paper.strip().lower())) or parse_size_mm(paper)
     if size_mm is None:

@@ -13,7 +13,7 @@ def packed(values: NDArray[Any], dtype: str = "<f4") -> str:
     return base64.b64encode(values.astype(dtype).tobytes()).decode()
 
 
-def sheet_view(job: penbot.Job, page: int = 0) -> dict[str, Any]:
+def sheet_view(job: penbot.Job | penbot.Piece, page: int = 0) -> dict[str, Any]:
     drawing = job.pages[page]
     return {
         "width_mm": drawing.sheet.width_mm,

@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 from penbot.ink.raster import shown_colour
 from penbot.job.film.arm_view import ArmView
 from penbot.job.film.pane import INK, PAPER, SIDE_PX, Colour, TopView, corners_mm
-from penbot.job.film.way import Way, arm_way, plotter_way
+from penbot.job.film.way import Way, arm_way, pen_motion
 from penbot.job.model import Job
 from penbot.motion.arm.trajectory import Trajectory
 
@@ -59,8 +59,7 @@ def _wide_view(job: Job, index: int) -> tuple[Way, ArmView | TopView]:
             trajectory = Trajectory.in_the_air(1, np.array([[joint.ready_rad for joint in arm.joints]]))
         way = replace(arm_way(trajectory, arm, placement), inks=inks)
         return way, ArmView(trajectory, arm, placement, way, job.pen_width_mm)
-    way = plotter_way(page, job.programs()[index].duration_s if job.motion else None)
-    way = replace(way, inks=inks)
+    way = replace(pen_motion(job, index), inks=inks)
     return way, TopView(page.sheet, way, job.pen_width_mm, corners_mm(page.sheet))
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from penbot.ink.arrays import Flags, Floats, Points
 from penbot.ink.drawing import Drawing
+from penbot.job.model import Job
 from penbot.machine.arm.profile import ArmProfile
 from penbot.motion.arm.trajectory import Trajectory
 from penbot.motion.placement import Placement
@@ -28,6 +29,15 @@ class Way:
     def at(self, time_s: float) -> tuple[complex, float]:
         place_mm, height_mm = (np.interp(time_s, self.time_s, values) for values in (self.page_mm, self.height_mm))
         return complex(place_mm), float(height_mm.real)
+
+
+def pen_motion(job: Job, page: int = 0) -> Way:
+    """A job that does not fit its machine goes at a usual pace."""
+    if job.motion is None or not job.pages[page].stroke_count:
+        return plotter_way(job.pages[page], None)
+    if job.arm:
+        return arm_way(job.trajectories()[page], job.arm, job.motion.placement)
+    return plotter_way(job.pages[page], job.programs()[page].duration_s)
 
 
 def arm_way(trajectory: Trajectory, profile: ArmProfile, placement: Placement) -> Way:

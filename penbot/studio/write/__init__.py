@@ -1,5 +1,94 @@
 """The routes of the write view."""
 
-from fastapi import APIRouter
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from threading import Thread
+from typing import Annotated, Any
 
-router = APIRouter(prefix="/write")
+from fastapi import APIRouter, Body, FastAPI, Query, Response
+
+import penbot
+from penbot.studio.hands import hand_of
+from penbot.studio.sheets import packed, sheet_view
+from penbot.studio.write.design import Design, job_of, machine_names, merge_of, piece_of, table_of
+
+_SAMPLE = penbot.Template(
+    paper="58x17mm",
+    boxes=(penbot.Box(x_mm=2, y_mm=1, width_mm=54, height_mm=15, text="With love", size_mm=4, valign="middle"),),
+)
+_Page = Annotated[int, Query(ge=0)]
+
+
+@asynccontextmanager
+async def _warmed(_: FastAPI) -> AsyncIterator[None]:
+    """The imports and the usual hand load while the browser opens."""
+    warming = Thread(target=lambda: penbot.compose(_SAMPLE))
+    warming.start()
+    yield
+    warming.join()
+
+
+router = APIRouter(prefix="/write", lifespan=_warmed)
+
+
+@router.get("/options")
+def options() -> dict[str, Any]:
+    return {"papers": penbot.list_papers(), "plotters": penbot.profile_names(), "machines": machine_names()}
+
+
+@router.get("/sample")
+def sample(hand: str, seed: int = 1) -> dict[str, Any]:
+    return sheet_view(penbot.compose_piece(_SAMPLE, hand=hand_of(hand), seed=seed))
+
+
+@router.post("/files")
+def keep(content: Annotated[bytes, Body()] = b"") -> str:
+    return penbot.keep_file(content)
+
+
+@router.post("/sheet")
+def sheet(design: Design, page: _Page = 0) -> dict[str, Any]:
+    piece = piece_of(design)
+    page = min(page, len(piece.pages) - 1)
+    return {
+        "sheet": sheet_view(piece, page),
+        "page": page,
+        "pages": len(piece.pages),
+        "words": piece.word_places(page),
+        "style": piece.style,
+        "shrunk_to_mm": piece.size_mm if piece.shrunk else None,
+        "skipped": piece.skipped,
+    }
+
+
+@router.post("/figures")
+def figures(design: Design) -> dict[str, Any]:
+    job = job_of(design)
+    return job.to_json() | {"warning": job.misfit or job.warning, "formats": penbot.formats_for(job.profile)}
+
+
+@router.post("/motion")
+def motion(design: Design, page: _Page = 0) -> dict[str, str]:
+    job = job_of(design)
+    way = penbot.pen_motion(job, min(page, len(job.pages) - 1))
+    return {"time_s": packed(way.time_s), "page_mm": packed(way.page_mm, "<c8"), "down": packed(way.down, "u1")}
+
+
+@router.post("/table")
+def table(design: Design) -> dict[str, Any] | None:
+    read = table_of(design)
+    return read and {"columns": read.columns, "rows": [row.number for row in read.rows], "notes": read.notes}
+
+
+@router.post("/rows")
+def rows(design: Design) -> dict[str, Any]:
+    try:
+        return {"problems": [], **merge_of(design).to_json()}
+    except penbot.BadRows as error:
+        return {"problems": error.problems}
+
+
+@router.post("/download")
+def download(design: Design, format: str, every_row: bool = False) -> Response:
+    suffix, content = penbot.bundle(merge_of(design) if every_row else job_of(design), format)
+    return Response(content, media_type="application/octet-stream", headers={"Penbot-Ending": suffix})
