@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from penbot.job.drafts import load_draft, save_draft
     from penbot.job.emulating import emulate
     from penbot.job.film.way import Way, pen_motion
+    from penbot.job.guided_ink import FilledForm, read_by_all, read_filled_form
     from penbot.job.jogging import Jogger, jog
     from penbot.job.kept_files import keep_file, kept_file
     from penbot.job.live_check import LiveCheck
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
     from penbot.job.model import Job
     from penbot.job.outputs import formats_for, save, save_report
     from penbot.job.own_hands import OwnHand, import_own_hand, make_own_hand, own_hands
+    from penbot.job.own_samples import OwnSamples, own_samples, teach_own_hand, teachable_symbol
     from penbot.job.photographing import photograph
     from penbot.job.plotting import plot
     from penbot.job.reading import Recognition, read_ink
@@ -77,6 +79,7 @@ __all__ = [
     "Bundle",
     "Capture",
     "Dataset",
+    "FilledForm",
     "Findings",
     "Hatch",
     "Job",
@@ -87,6 +90,7 @@ __all__ = [
     "NamedPen",
     "Operator",
     "OwnHand",
+    "OwnSamples",
     "PageSetup",
     "PenbotError",
     "Piece",
@@ -133,11 +137,14 @@ __all__ = [
     "make_own_hand",
     "merge",
     "own_hands",
+    "own_samples",
     "parse_table",
     "pen_motion",
     "photograph",
     "plot",
     "profile_names",
+    "read_by_all",
+    "read_filled_form",
     "read_ink",
     "repair_job",
     "resume",
@@ -151,6 +158,8 @@ __all__ = [
     "send_merge",
     "specimen",
     "teach_hand",
+    "teach_own_hand",
+    "teachable_symbol",
     "teaching_form",
     "train_reader",
     "unfinished_jobs",
@@ -167,6 +176,8 @@ _HOMES = {
     "job.bundling": ("Bundle", "bundle"),
     "job.drafts": ("load_draft", "save_draft"),
     "job.own_hands": ("OwnHand", "import_own_hand", "make_own_hand", "own_hands"),
+    "job.own_samples": ("OwnSamples", "own_samples", "teach_own_hand", "teachable_symbol"),
+    "job.guided_ink": ("FilledForm", "read_by_all", "read_filled_form"),
     "job.training": ("Training", "train_reader"),
     "job.reading": ("Recognition", "read_ink"),
     "machine.arm.loading": ("arm_names",),

@@ -54,7 +54,7 @@ def teach_hand(*samples: str | Path, output: str | Path, base: str | Path | None
     sources = ", ".join(path.name for path in paths)
     hand = open_hand(output, base, (lessons and lessons[0].about) or f"Taught from {paths[0].name}")
     if photos:
-        lessons.append(_paper_lesson(photos, hand.writer))
+        lessons.append(paper_lesson(photos, hand.writer))
     learnt = learn(lessons, hand.writer, hand.own, hand.stated)
     if not learnt.taught:
         more = f" {len(learnt.skipped) - 1} more were left out too." * (len(learnt.skipped) > 1)
@@ -102,7 +102,7 @@ def teaching_form(*outputs: str | Path, characters: str | None = None, paper: st
     return list(files)
 
 
-def _paper_lesson(photos: list[Path], base: Writer) -> Lesson:
+def paper_lesson(photos: list[Path], base: Writer) -> Lesson:
     from penbot.dataset.crowd import crowd
     from penbot.teach.paper.reading import read_forms
 

@@ -48,6 +48,7 @@ _HEIGHTS = {
 _MIXED_SIZES = 0.24  # The median departure of a log height from its kind's, beyond what one writer's show.
 _KEPT_SIZE = 0.1  # The most that a letter keeps of its own departure.
 _NEIGHBOURS = 12
+_ENOUGH_SHORT = 3
 _SYMBOL_HEIGHT, _TALLEST_SYMBOL, _WIDEST_SYMBOL = 3, 6, 40
 _SQUARE_SIDE = 0.85 * GRID
 
@@ -96,6 +97,22 @@ def framed(samples: Sequence[Sample], heights: dict[Kind, float]) -> list[Sample
         corner = complex(box.left, box.bottom)
         placed.append(replace(sample, strokes=tuple((s - corner) * scale + 1j * bottom for s in sample.strokes)))
     return placed
+
+
+def on_guides(samples: Sequence[Sample]) -> tuple[Sample, ...]:
+    """From the guides' x-height to the writer's own, which may be smaller or larger. The guides' baseline holds.
+
+    Letters and digits are evened out in size and stood on the line as a tablet's are, given enough short ones to go by.
+    """
+    short = [Box.of(without_dot(s.symbol, s.strokes)).height for s in samples if kind_of(s.symbol) is Kind.SHORT]
+    known = len(short) >= _ENOUGH_SHORT
+    x_height = float(np.median(short)) if known else 1
+    return tuple(
+        even
+        if is_square(sample.symbol) or (known and kind_of(sample.symbol) is not Kind.OTHER)
+        else replace(sample, strokes=tuple((s - Box.of(sample.strokes).left) / x_height for s in sample.strokes))
+        for sample, even in zip(samples, framed(samples, {}), strict=True)
+    )
 
 
 def _scale(boxes: list[Box], kinds: list[Kind], heights: dict[Kind, float]) -> tuple[float, dict[Kind, float]]:

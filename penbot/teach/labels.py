@@ -23,13 +23,14 @@ _MOST_STROKES = 300
 _MOST_NAMES = 8  # More uncut words than this are a text, and no collection of signatures.
 
 
-def lesson_of(inks: Sequence[LabelledInk], name: str) -> Lesson:
+def lesson_of(inks: Sequence[LabelledInk], name: str, sources: Sequence[str] = ()) -> Lesson:
+    """Messages call each sample by its place in `name`, or else as `sources` do."""
     if len(inks) > MOST_SAMPLES or sum(len(ink.trace.points_mm) for ink in inks) > MOST_POINTS:
         raise BadInput(f"{name} has over {MOST_SAMPLES:,} samples or {MOST_POINTS:,} points. Teach fewer at a time.")
     samples, cut, whole, skipped = [], [], [], []
     for number, ink in enumerate(inks, 1):
         label = unicodedata.normalize("NFC", ink.label.strip())
-        source = f"{name}, sample {number}" + f" ({label[:40]!r})" * bool(label)
+        source = sources[number - 1] if sources else f"{name}, sample {number}" + f" ({label[:40]!r})" * bool(label)
         sample = Sample(label, tuple(stroke.conj() for stroke in ink.trace.strokes()), source)
         if fault := _fault(sample):
             skipped.append(f"{source} {fault}.")

@@ -7,7 +7,7 @@ routing        the pen's way through them
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +17,7 @@ from penbot.grammar.square import is_square
 from penbot.grammar.writer import Writer
 from penbot.ink.labelled import LabelledInk
 from penbot.ink.trace import Trace
-from penbot.teach.framing import Kind, framed, kind_of, without_dot
+from penbot.teach.framing import on_guides
 from penbot.teach.labels import lesson_of
 from penbot.teach.lesson import Lesson, Sample
 from penbot.teach.paper import form
@@ -26,13 +26,12 @@ from penbot.teach.paper.form import Field, Page
 from penbot.teach.paper.routing import strokes_following, strokes_through
 from penbot.teach.paper.straightening import PX_PER_MM, straighten, to_px
 from penbot.teach.reference import drawings
-from penbot.teach.shapes import Box, Strokes
+from penbot.teach.shapes import Strokes
 from penbot.vision.photo import Pixels, load_photo
 from penbot.vision.strokes import Line, centre_lines, pen_width_px
 
 _MOST_LINES = 400
 _WIDEST_PEN_MM = 1.6
-_ENOUGH_SHORT = 3
 
 
 @dataclass
@@ -101,20 +100,4 @@ def read_forms(paths: Sequence[Path], base: Writer, others: Sequence[Writer]) ->
     for count in sorted({page.count for page in pages}):
         if missing := sorted(set(range(1, count + 1)) - {page.number for page in pages if page.count == count}):
             notes.append(f"The form has {count} pages. Not among these photos: page {', '.join(map(str, missing))}.")
-    return Lesson(_placed(samples), framed=True, skipped=tuple(skipped), notes=tuple(notes))
-
-
-def _placed(samples: list[Sample]) -> tuple[Sample, ...]:
-    """From the printed x-height to the writer's own, which may be smaller or larger. The printed baseline holds.
-
-    Letters and digits are evened out in size and stood on the line as a tablet's are, given enough short ones to go by.
-    """
-    short = [Box.of(without_dot(s.symbol, s.strokes)).height for s in samples if kind_of(s.symbol) is Kind.SHORT]
-    known = len(short) >= _ENOUGH_SHORT
-    x_height = float(np.median(short)) if known else 1
-    return tuple(
-        even
-        if is_square(sample.symbol) or (known and kind_of(sample.symbol) is not Kind.OTHER)
-        else replace(sample, strokes=tuple((s - Box.of(sample.strokes).left) / x_height for s in sample.strokes))
-        for sample, even in zip(samples, framed(samples, {}), strict=True)
-    )
+    return Lesson(on_guides(samples), framed=True, skipped=tuple(skipped), notes=tuple(notes))
