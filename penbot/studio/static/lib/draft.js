@@ -33,6 +33,13 @@ export class Draft extends EventTarget {
     this.#set(value, kind);
   }
 
+  /** Starts afresh, with nothing to undo. */
+  reset(value) {
+    this.#past = [];
+    this.#future = [];
+    this.#set(value);
+  }
+
   undo() {
     this.#step(this.#past, this.#future);
   }
