@@ -1,6 +1,7 @@
 """From a drawing's curves to the lines and arcs that a firmware takes.
 
 Much artwork is lines and circles already. Such strokes are recognised and passed on as they are, with no sampling.
+Only the geometry decides: the same curves give the same moves, whether or not they are letters.
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,7 +11,7 @@ import numpy as np
 
 from penbot.ink import bezier
 from penbot.ink.arrays import Flags, Floats, Ints, Points, ranges, run_index, starts_of
-from penbot.ink.drawing import NO_CHARACTER, Drawing
+from penbot.ink.drawing import Drawing
 from penbot.machine.profile import Profile
 from penbot.motion.arcs import MAX_RADIUS_MM, MIN_CHORD_MM, MIN_SAGITTA_MM, ROUNDING_MM, Arcs, fit_arcs, rounded
 from penbot.motion.polylines import fit_lines
@@ -36,10 +37,11 @@ def fit(ink: Drawing, profile: Profile, *, arcs: bool, deviation_mm: float = 0.0
         stepped = fit_step_lines(part, profile, deviation_mm)
         return stepped or (fit_arcs if arcs else fit_lines)(part, profile.tolerance_mm)
 
-    if (ink.character != NO_CHARACTER).all():
+    if not ink.stroke_count:
         return sampled(ink)
     parts, allowed_mm = [], _PROBED_SHARE * (profile.tolerance_mm - ROUNDING_MM)
-    batch = ink.stroke_starts[:-1] // _BATCH_SEGMENTS
+    segments = len(ink.controls_mm)  # The batches are even, since a small last one takes as many rounds as a full one.
+    batch = ink.stroke_starts[:-1] * max(1, segments // _BATCH_SEGMENTS) // segments
     for strokes in np.split(np.arange(ink.stroke_count), np.flatnonzero(np.diff(batch)) + 1):
         part = ink.taking(strokes)
         plain, moves = _as_they_are(part, allowed_mm, arcs)
@@ -49,7 +51,7 @@ def fit(ink: Drawing, profile: Profile, *, arcs: bool, deviation_mm: float = 0.0
     return _in_order(parts)
 
 
-def fit_pages(pages: Sequence[Drawing], profile: Profile, *, arcs: bool) -> Iterator[Arcs]:
+def fit_pages(pages: Sequence[Drawing], profile: Profile, *, arcs: bool, deviation_mm: float = 0.0) -> Iterator[Arcs]:
     """As `fit`, for each. Small pages go together, since a fit takes as many rounds for one as for many."""
     batch = starts_of([len(page.controls_mm) for page in pages])[:-1] // _BATCH_SEGMENTS
     for numbers in np.split(np.arange(len(pages)), np.flatnonzero(np.diff(batch)) + 1):
@@ -62,7 +64,7 @@ def fit_pages(pages: Sequence[Drawing], profile: Profile, *, arcs: bool) -> Iter
             np.concatenate([page.character for page in own]),
             np.concatenate([page.pen for page in own]),
         )
-        moves = fit(whole, profile, arcs=arcs)
+        moves = fit(whole, profile, arcs=arcs, deviation_mm=deviation_mm)
         for first, end in pairwise(starts_of([page.stroke_count for page in own])):
             starts = moves.stroke_starts[first : end + 1]
             kept = slice(starts[0], starts[-1])
@@ -88,7 +90,7 @@ def _as_they_are(ink: Drawing, allowed_mm: float, arcs: bool) -> tuple[Flags, Ar
     through_mm = probes_mm[2, np.clip(middle, offsets[:-1], offsets[1:] - 1)]
     sweep = _sendable(_sweep(start_mm, through_mm, end_mm) * arcs, np.abs(chord_mm))
     fits = _error_mm(probes_mm - start_mm[move], chord_mm, sweep, move) <= allowed_mm
-    plain = np.logical_and.reduceat(fits & onward & (ink.character == NO_CHARACTER), ink.stroke_starts[:-1])
+    plain = np.logical_and.reduceat(fits & onward, ink.stroke_starts[:-1])
     # Lines that meet gently stand for a curve, which is better fitted as one.
     kink_mm = _turns(chord_mm, sweep) * np.maximum(np.abs(chord_mm), np.abs(np.roll(chord_mm, 1)))
     gentle = (sweep == 0) & (np.roll(sweep, 1) == 0) & ((_turns(chord_mm, sweep) < _CORNER_RAD) | (kink_mm < _KINK_MM))
