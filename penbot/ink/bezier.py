@@ -21,6 +21,13 @@ def velocity_at(controls: Points, t: Floats | float) -> Points:
     return 3 * s * s * legs[..., 0] + 6 * s * t * legs[..., 1] + 3 * t * t * legs[..., 2]
 
 
+def between(controls: Points, t0: Floats, t1: Floats) -> Points:
+    """The controls of a part of each cubic."""
+    first, last, third = point_at(controls, t0), point_at(controls, t1), (t1 - t0) / 3
+    leaving, arriving = velocity_at(controls, t0), velocity_at(controls, t1)
+    return np.stack([first, first + third * leaving, last - third * arriving, last], axis=-1)
+
+
 def chord_counts(controls: Points, tolerance: float) -> Ints:
     """How many equal steps of t keep the chords within `tolerance` of each curve (Wang's bound)."""
     bend = np.abs(np.diff(controls, n=2, axis=-1)).max(axis=-1)

@@ -96,7 +96,7 @@ class Curves:
         rows = ranges(head, counts)
         t0, t1 = (np.clip(np.repeat(place, counts) - rows, 0, 1) for place in (first, last))
         controls, cut = self.controls[rows], (t0 > 0) | (t1 < 1)
-        controls[cut] = between(controls[cut], t0[cut], t1[cut])
+        controls[cut] = bezier.between(controls[cut], t0[cut], t1[cut])
         whole = (first == self.starts[subpath]) & (last == self.starts[subpath + 1])
         return Curves(
             controls, starts_of(counts), self.closed[subpath] & whole, self.owner[subpath], self.vertex[rows] | (t1 < 1)
@@ -107,13 +107,6 @@ def straight(first: Points, last: Points) -> Points:
     """(lines, 4) controls."""
     third = (last - first) / 3
     return np.stack([first, first + third, last - third, last], axis=-1)
-
-
-def between(controls: Points, t0: Floats, t1: Floats) -> Points:
-    """The controls of a part of each cubic."""
-    first, last, third = bezier.point_at(controls, t0), bezier.point_at(controls, t1), (t1 - t0) / 3
-    leaving, arriving = bezier.velocity_at(controls, t0), bezier.velocity_at(controls, t1)
-    return np.stack([first, first + third * leaving, last - third * arriving, last], axis=-1)
 
 
 def steps(controls: Points, tolerance: float) -> tuple[Ints, Floats, Floats]:

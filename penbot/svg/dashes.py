@@ -7,7 +7,7 @@ import numpy as np
 from penbot.errors import BadInput
 from penbot.ink import bezier
 from penbot.ink.arrays import Floats, Points, ranges
-from penbot.svg.curves import Curves, between, steps
+from penbot.svg.curves import Curves, steps
 
 MOST_DASHES = 1_000_000
 _ROUNDING = 1e-9  # Of the pattern's length.
@@ -48,7 +48,7 @@ class _Ruler:
     def __init__(self, curves: Curves) -> None:
         size = np.abs(np.diff(curves.controls)).sum(axis=1, keepdims=True)
         self.row, self.t0, self.t1 = steps((curves.controls - curves.controls[:, :1]) / np.where(size, size, 1), 0.002)
-        self.pieces = between(curves.controls[self.row], self.t0, self.t1)
+        self.pieces = bezier.between(curves.controls[self.row], self.t0, self.t1)
         self.lengths = _simpson(self.pieces, np.ones(len(self.row)))
         self.along = np.append(0, np.cumsum(self.lengths))
 

@@ -10,7 +10,6 @@ import numpy as np
 from penbot.ink import bezier
 from penbot.ink.arrays import Floats, Ints, Points, ranges, run_index, starts_of
 from penbot.motion.routing.strokes import Strokes
-from penbot.svg.curves import between
 
 _TRIED = np.array([0, 1 / 3, 2 / 3])  # In each segment.
 _STEPS = 1 / 6, 1 / 12, 1 / 24
@@ -76,7 +75,7 @@ class Seams:
         segment = old.starts[stroke] + ranges(whole, counts) % self._counts[stroke]
         controls_mm, pressure = old.controls_mm.take(segment, axis=0), old.pressure.take(segment, axis=0)
         first, last, t = starts[:-1][cut], starts[1:][cut] - 1, t[cut]
-        controls_mm[last] = between(controls_mm[last], np.zeros_like(t), t)
-        controls_mm[first] = between(controls_mm[first], t, np.ones_like(t))
+        controls_mm[last] = bezier.between(controls_mm[last], np.zeros_like(t), t)
+        controls_mm[first] = bezier.between(controls_mm[first], t, np.ones_like(t))
         pressure[first, 0] = pressure[last, 1] = pressure[first, 0] * (1 - t) + pressure[first, 1] * t
         return Strokes(controls_mm, starts, pressure, old.character[segment])
