@@ -33,6 +33,12 @@ export class Draft extends EventTarget {
     this.#set(value, kind);
   }
 
+  /** A change that undo leaves alone, such as which thing is shown. `edit` alters every step in place. */
+  amend(edit) {
+    for (const value of [...this.#past, this.value, ...this.#future]) edit(value);
+    this.#set(this.value);
+  }
+
   /** Starts afresh, with nothing to undo. */
   reset(value) {
     this.#past = [];
