@@ -10,11 +10,15 @@ from fastapi import APIRouter, Body, FastAPI, Query, Response
 import penbot
 from penbot.studio.hands import hand_of
 from penbot.studio.sheets import packed, sheet_view
-from penbot.studio.write.design import Design, job_of, machine_names, merge_of, piece_of, table_of
+from penbot.studio.write.design import Design, job_of, merge_of, piece_of, row_of, table_of
 
 _SAMPLE = penbot.Template(
-    paper="58x17mm",
-    boxes=(penbot.Box(x_mm=2, y_mm=1, width_mm=54, height_mm=15, text="With love", size_mm=4, valign="middle"),),
+    paper="46x18mm",
+    boxes=(
+        penbot.Box(
+            x_mm=2, y_mm=1, width_mm=42, height_mm=16, text="Hello", size_mm=4.5, align="center", valign="middle"
+        ),
+    ),
 )
 _Page = Annotated[int, Query(ge=0)]
 
@@ -33,7 +37,7 @@ router = APIRouter(prefix="/write", lifespan=_warmed)
 
 @router.get("/options")
 def options() -> dict[str, Any]:
-    return {"papers": penbot.list_papers(), "plotters": penbot.profile_names(), "machines": machine_names()}
+    return {"papers": penbot.list_papers(), "plotters": penbot.profile_names(), "arms": penbot.arm_names()}
 
 
 @router.get("/sample")
@@ -52,6 +56,7 @@ def sheet(design: Design, page: _Page = 0) -> dict[str, Any]:
     page = min(page, len(piece.pages) - 1)
     return {
         "sheet": sheet_view(piece, page),
+        "row": row_of(design),
         "page": page,
         "pages": len(piece.pages),
         "words": piece.word_places(page),

@@ -26,7 +26,7 @@ class Box(BaseModel):
     height_mm: _Length = Field(ge=2)
     text: str = ""
     svg: Upload | None = None
-    size_mm: float = Field(default=3, ge=0.5, le=500)
+    size_mm: float = Field(default=2.5, ge=0.5, le=500)
     line_spacing: float = Field(default=1, ge=0.5, le=20)
     align: Literal["left", "center", "right"] = "left"
     valign: Literal["top", "middle", "bottom"] = "top"
@@ -60,10 +60,10 @@ def piece_of(design: Design, machine: str | None = None) -> penbot.Piece:
     template, options = _call(design, machine)
     if not template.fields:
         return penbot.compose_piece(template, rewrites=_rewrites(design, 0), **options)
-    if (table := table_of(design)) is None:
+    if design.table is None:
         raise penbot.BadInput(f"Load a spreadsheet to fill in {{{{{template.fields[0]}}}}}.")
     try:
-        return _merge(design, machine, [row.number for row in table.rows[design.piece :][:1]]).pieces[0].composed
+        return _merge(design, machine, [row_of(design)]).pieces[0].composed
     except penbot.BadRows as error:
         raise penbot.BadInput("\n".join(f"In {problem}" for problem in error.problems)) from error
 
@@ -82,8 +82,10 @@ def table_of(design: Design) -> penbot.Table | None:
     return design.table and _table(design.table, _template(design).fields, design.worksheet)
 
 
-def machine_names() -> list[str]:
-    return [*penbot.profile_names(), *penbot.arm_names()]
+def row_of(design: Design) -> int:
+    """The number of the row that the shown piece is filled from, or 0."""
+    table = table_of(design) if _template(design).fields else None
+    return table.rows[min(design.piece, len(table.rows) - 1)].number if table and table.rows else 0
 
 
 @lru_cache(maxsize=2)
@@ -104,7 +106,7 @@ def _rewrites(design: Design, row: int) -> dict[tuple[int, int], int]:
 
 
 def _call(design: Design, machine: str | None) -> tuple[penbot.Template, dict[str, Any]]:
-    if design.machine not in (None, *machine_names()):
+    if design.machine not in (None, *penbot.profile_names(), *penbot.arm_names()):
         raise penbot.BadInput("That machine is not on the list. Choose another.")
     options = design.model_dump(include={"slant_deg", "variety", "joining", "seed"})
     options |= {"hand": hand_of(design.hand), "machine": machine or design.machine}

@@ -1,7 +1,7 @@
 // A sheet from studio/sheets.py, painted on a canvas whose units are millimetres.
 import { unpack } from "./api.js";
 
-const INK = "#101a54";
+export const INK = "#101a54";
 const PRESSURE_STEPS = 8;
 const USUAL_PRESSURE = 0.75;
 

@@ -3,7 +3,7 @@ import { Draft } from "../lib/draft.js";
 
 export const freshSeed = () => Math.floor(Math.random() * 1e9);
 
-export const TEXT_BOX = { text: "", size_mm: 3, line_spacing: 1, align: "left", valign: "top", takes: {} };
+export const TEXT_BOX = { text: "", size_mm: 2.5, line_spacing: 1, align: "left", valign: "top", takes: {} };
 const WELCOME = "Dear Ann,\n\nThank you for the lovely parcel. We opened it at once!\n\nWith love, Sam";
 
 let opened;
@@ -12,7 +12,7 @@ export function openDraft() {
   return (opened ??= Draft.open("write", {
     width_mm: 148,
     height_mm: 105,
-    boxes: [{ ...TEXT_BOX, x_mm: 14, y_mm: 12, width_mm: 120, height_mm: 81, text: WELCOME }],
+    boxes: [{ ...TEXT_BOX, size_mm: 3, x_mm: 14, y_mm: 12, width_mm: 120, height_mm: 81, text: WELCOME }],
     flows: false,
     hand: "cursive",
     seed: 1, // Not a fresh one: until something is changed nothing is stored, and a new tab must show the same ink.
