@@ -1,0 +1,31 @@
+// Some words in the hand as it now is.
+import { call, latest } from "../lib/api.js";
+import { button, h } from "../lib/dom.js";
+import { thumbnail } from "../lib/ink.js";
+
+const WIDTH_PX = 900;
+
+export function trial(samples, draft) {
+  let seed = 1;
+  const picture = h("div", { class: "trial-sheet" });
+  const problem = h("p", { class: "problem", role: "alert" });
+  const text = h("input", { "aria-label": "Words to try", maxlength: 120, value: draft.value.words });
+  const refresh = latest(async () => {
+    try {
+      const asked = { hand: draft.value.hand, text: text.value.trim() || text.defaultValue, seed, taught: samples.taught };
+      picture.replaceChildren(thumbnail(await call("teach/trial", asked), "The words in your hand", WIDTH_PX));
+      problem.textContent = "";
+    } catch (error) {
+      problem.textContent = error.message;
+    }
+  });
+  text.addEventListener("input", () => {
+    draft.amend((value) => (value.words = text.value));
+    refresh();
+  });
+  samples.addEventListener("taught", () => refresh());
+  const again = button("Write it again", () => refresh(++seed), { symbol: "again", bare: true });
+  const head = h("div", { class: "trial-head" }, h("h2", {}, "Try it"), text, again);
+  const hint = h("small", {}, "Dark letters come from your samples. Grey ones have none yet.");
+  return { element: h("section", { class: "card trial" }, head, picture, problem, hint), refresh };
+}
