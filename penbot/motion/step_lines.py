@@ -22,6 +22,8 @@ from penbot.motion.polylines import SAMPLING_MM, lines_through, moved
 _CHORDS = 4  # In each Bézier, to measure its turning.
 _LENGTH_MM, _TURNING_POWER = 0.22, 0.8  # A line is _LENGTH_MM / curvature ** _TURNING_POWER long.
 _NEIGHBOURS = np.array([0, 1, -1, 1j, -1j, 1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j])[:, None]
+# Along a straight line several steps cost the same, and rounding errors must not choose among them.
+_TIE_BREAK = 1 + 1e-5 * np.arange(len(_NEIGHBOURS))[:, None]
 _PASSES, _SMOOTHING_PASSES = 2, 8
 _LEAST_WEIGHT = 30  # So that corners count even where the pen is nearly at rest.
 _ROUNDING_MM = 0.001
@@ -93,8 +95,9 @@ def _even_out(meant: Points, middle: Points, starts: Ints, allowed: float, devia
     end[starts[:-1]] = end[starts[1:] - 1] = True
     weight = np.where(end, 0, _speeds_squared(meant, end, deviation) + _LEAST_WEIGHT)
     steps, movable = np.round(_smoothed(meant, end, 0.8 * max(allowed - 0.5**0.5, 0))), np.flatnonzero(~end)
+    rank = ranges(0 * starts[1:], np.diff(starts))[movable]  # Within its stroke, so that no other stroke bears on it.
     for turn in range(3 * _PASSES):
-        at = movable[movable % 3 == turn % 3]
+        at = movable[rank % 3 == turn % 3]
         tried = steps[at] + _NEIGHBOURS
         into, out = _unit(tried - steps[at - 1]), _unit(steps[at + 1] - tried)
         before, after = _unit(steps[at - 1] - steps[at - 2]), _unit(steps[(at + 2) % len(steps)] - steps[at + 1])
@@ -102,7 +105,7 @@ def _even_out(meant: Points, middle: Points, starts: Ints, allowed: float, devia
         cost = sum((weight[corner] * _strain(first, second)) ** 2 for corner, first, second in bends)
         sags = ((middle[at - 1] - tried) * into.conj()).imag, ((middle[at] - tried) * out.conj()).imag
         cost = cost + 1e6 * ((into == 0) | (out == 0)) + 1e9 * np.maximum(np.abs(sags).max(axis=0) - allowed, 0)
-        best = np.where(np.abs(tried - meant[at]) > allowed, np.inf, cost).argmin(axis=0)
+        best = np.where(np.abs(tried - meant[at]) > allowed, np.inf, (cost + 1e-6) * _TIE_BREAK).argmin(axis=0)
         steps[at] = tried[best, np.arange(len(at))]
     return steps
 

@@ -22,18 +22,22 @@ WORDS = Words((MODES,), "", "G4P{}", 1, ("M3S{}",), ("M5",), rapids_need_feed=Fa
 
 
 def encode_pages(plans: Sequence[Plan], profile: Profile) -> list[Program]:
-    # The choice of whole steps depends on a corner's number, so there a page would depend on those before it.
-    if len(plans) == 1 or profile.firmware_as(Grbl).fit == "steps":
-        return [encode(plan, profile) for plan in plans]
-    fitted = fit_pages([plan.ink for plan in plans], profile, arcs=dialect_of(profile).arcs)
+    if len(plans) == 1:
+        return [encode(plans[0], profile)]
+    inks, deviation_mm = [plan.ink for plan in plans], _deviation_mm(profile)
+    fitted = fit_pages(inks, profile, arcs=dialect_of(profile).arcs, deviation_mm=deviation_mm)
     return [encode(plan, profile, arcs) for plan, arcs in zip(plans, fitted, strict=True)]
+
+
+def _deviation_mm(profile: Profile) -> float:
+    firmware = profile.firmware_as(Grbl)
+    return firmware.junction_deviation_mm if firmware.fit == "steps" else 0.0
 
 
 def encode(plan: Plan, profile: Profile, arcs: Arcs | None = None) -> Program:
     dialect, firmware = dialect_of(profile), profile.firmware_as(Grbl)
     scale = math.sqrt(2) if dialect.feed_along_motors and profile.geometry.kind == "corexy" else 1
-    deviation_mm = firmware.junction_deviation_mm if firmware.fit == "steps" else 0.0
-    arcs = arcs or fit(plan.ink, profile, arcs=dialect.arcs, deviation_mm=deviation_mm)
+    arcs = arcs or fit(plan.ink, profile, arcs=dialect.arcs, deviation_mm=_deviation_mm(profile))
     feed_mm_min = round(profile.feed_mm_min * scale, 3)
     program = encoder.encode(plan, profile, WORDS, predict_duration_s, feed_mm_min, arcs)
     if profile.pen.kind != "z" or firmware.variant != "1.1":
