@@ -147,6 +147,8 @@ class Template(_Part):
 def load_template(path: str | Path) -> Template:
     """A .toml file is a layout, and any other is plain text. A layout's files are found from its own folder."""
     path = Path(path)
+    if path.suffix.lower() in (".csv", ".tsv", ".xlsx"):
+        raise BadInput(f"{path} is a spreadsheet. Name the template first, and then the data.")
     if path.suffix.lower() in _MARKED_UP:
         raise BadInput(f"{path} is no template. Give plain text, or a .toml layout, whose boxes may hold SVG.")
     return parse_template(read_text(path, _LIMIT_BYTES, or_utf16=True), str(path), path.parent)

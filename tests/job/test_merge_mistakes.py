@@ -90,6 +90,11 @@ def test_a_file_that_is_no_plain_template_is_refused(tmp_path, content, cause):
         load_template(path)
 
 
+def test_swapped_arguments_are_named():
+    with pytest.raises(penbot.BadInput, match="template first"):
+        penbot.merge("guests.xlsx", "card.txt")
+
+
 def test_white_space_in_a_template_makes_no_written_row_new():
     keys = [merged(text, "Al,,Ely").pieces[0].key for text in ("{{name}}", "{{name}} \n", "To {{name}}")]
     assert keys[0] == keys[1] != keys[2]
