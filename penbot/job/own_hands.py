@@ -10,15 +10,15 @@ So teaching from samples and editing rules never write the same file.
 import secrets
 import shutil
 import tempfile
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from platformdirs import user_data_path
 
 from penbot.errors import BadInput
 from penbot.files import read_text, write_all
-from penbot.grammar.handfile import FORMAT_VERSION, LIMIT_BYTES, SHIPPED, find_base, load_hand
+from penbot.grammar.handfile import FORMAT_VERSION, LIMIT_BYTES, load_hand
 from penbot.grammar.syntax import symbol_named, words_of
 from penbot.grammar.writer import hand_names
 from penbot.run.state import make_folder
@@ -49,22 +49,28 @@ class OwnHand:
 
     def export(self) -> str:
         """The text of one hand file that writes as this hand does, and extends only shipped hands."""
-        load_hand(self.path)
-        kept: list[tuple[str | None, list[str], str]] = []
+        productions = [one for found in load_hand(self.path).rules.values() for one in found]
+        forms = {name for one in productions for name in ((one.form,), (one.symbol, one.form))}
+        kept: list[_Statement] = []
         for name in LAYERS:
             layer = _statements(self.path.with_name(name))
-            replaced = {symbol for symbol, words, _ in layer if words[:1] == ["rule"]}
-            kept = [statement for statement in kept if statement[0] not in replaced] + layer
-        lines, forms = [], set(_shipped_forms(kept))
-        for symbol, words, line in kept:
-            if words[:1] in (["rule"], ["extra"]):
-                forms |= {name for form in words[2:3] for name in (form.lower(), f"{symbol} {form.lower()}")}
-            elif (
-                words[:1] == ["prefer"] and " ".join([*map(symbol_named, words[1:-2]), words[-2].lower()]) not in forms
-            ):
-                continue  # Its form has been replaced.
-            lines.append(line)
+            replaced = {one.symbol for one in layer if one.keyword == "rule"}
+            kept = [one for one in kept if one.symbol not in replaced] + layer
+        lines = [one.line for one in kept if one.keyword != "prefer"]
+        # A preference must follow its form, and that form may have been replaced.
+        lines += [
+            one.line
+            for one in kept
+            if one.keyword == "prefer" and (*map(symbol_named, one.words[:-2]), one.words[-2].lower()) in forms
+        ]
         return f"{_HEADER}about {self.title}\n" + "\n".join(lines).strip("\n") + "\n"
+
+
+class _Statement(NamedTuple):
+    line: str
+    keyword: str
+    words: list[str]
+    symbol: str | None  # Whose rule it belongs to.
 
 
 def own_hands(*, removed: bool = False) -> list[OwnHand]:
@@ -103,7 +109,7 @@ def extending(name: str) -> bytes:
 
 def _make(title: str, base: bytes) -> OwnHand:
     title = _tidy(title)
-    files: Mapping[str, bytes] = {BASE: base, TAUGHT: extending(BASE), OWN: extending(TAUGHT), _TITLE: title.encode()}
+    files = {BASE: base, TAUGHT: extending(BASE), OWN: extending(TAUGHT), _TITLE: title.encode()}
     draft = make_folder(_home() / f".{secrets.token_hex(6)}")
     try:
         write_all({draft / name: content for name, content in files.items()})
@@ -115,27 +121,18 @@ def _make(title: str, base: bytes) -> OwnHand:
     return OwnHand(f"own-{folder.name}", title, folder / OWN)
 
 
-def _statements(path: Path) -> list[tuple[str | None, list[str], str]]:
-    """Each line that says something of the writing, with the symbol whose rule it belongs to, and its words."""
-    found: list[tuple[str | None, list[str], str]] = []
-    symbol = None
+def _statements(path: Path) -> list[_Statement]:
+    """A layer's lines, less those that introduce it and tie it to the layer below."""
+    found, symbol = [], None
     for line in read_text(path, LIMIT_BYTES).splitlines():
-        words = [word if at else word.lower() for at, word in enumerate(words_of(line))]
-        if words[:1] in (["rule"], ["extra"]):
-            symbol = symbol_named(words[1])
-        if words[:1] in (["penbot"], ["about"]) or words in (["extends", BASE], ["extends", TAUGHT]):
-            continue
-        in_rule = words and words[0] not in ("extends", "set", "prefer")
-        found.append((symbol if in_rule else None, words, line))
+        keyword, *words = words_of(line) or [""]
+        keyword = keyword.lower()
+        if keyword in ("rule", "extra"):
+            symbol = symbol_named(words[0])
+        if keyword not in ("penbot", "about") and not (keyword == "extends" and words[0] in LAYERS):
+            in_rule = keyword not in ("", "extends", "set", "prefer")
+            found.append(_Statement(line, keyword, words, symbol if in_rule else None))
     return found
-
-
-def _shipped_forms(statements: list[tuple[str | None, list[str], str]]) -> list[str]:
-    bases = [
-        load_hand(find_base(" ".join(words[1:]), SHIPPED)) for _, words, _ in statements if words[:1] == ["extends"]
-    ]
-    productions = [one for base in bases for found in base.rules.values() for one in found]
-    return [name for one in productions for name in (one.form, f"{one.symbol} {one.form}")]
 
 
 def _check_shipped(name: str) -> None:

@@ -65,8 +65,10 @@ def teach_own_hand(hand: OwnHand, changes: Mapping[str, Sequence[GuidedInk]]) ->
     with _CHANGING:
         samples = own_samples(hand).samples | {teachable_symbol(name): [*inks] for name, inks in changes.items()}
         samples = {symbol: inks for symbol, inks in sorted(samples.items()) if any(map(any, inks))}
-        if len(samples) > _MOST_SYMBOLS or any(len(inks) > _MOST_OF_A_SYMBOL for inks in samples.values()):
-            raise BadInput(f"A hand keeps {_MOST_OF_A_SYMBOL} samples each of {_MOST_SYMBOLS:,} symbols. Clear some.")
+        if len(samples) > _MOST_SYMBOLS:
+            raise BadInput(f"A hand keeps samples of up to {_MOST_SYMBOLS:,} symbols. Clear some.")
+        if crowded := [symbol for symbol, inks in samples.items() if len(inks) > _MOST_OF_A_SYMBOL]:
+            raise BadInput(f"“{crowded[0]}” has over {_MOST_OF_A_SYMBOL} samples. Clear the last of them.")
         boxes = {
             f"Sample {number} of “{symbol}”": LabelledInk(symbol, trace_of(ink))
             for symbol, inks in samples.items()
@@ -75,7 +77,7 @@ def teach_own_hand(hand: OwnHand, changes: Mapping[str, Sequence[GuidedInk]]) ->
         }
         layer, learnt = _learn(hand, boxes)
         remarks: dict[str, list[str]] = {}
-        for sentence in learnt.skipped + learnt.notes:
+        for sentence in [f"{reason} It is left out." for reason in learnt.skipped] + learnt.notes:
             symbol = next((ink.label for source, ink in boxes.items() if sentence.startswith(source)), "")
             remarks.setdefault(symbol, []).append(sentence.removesuffix(" Check its label."))
         stored = {"format": 1, "samples": samples, "taught": learnt.taught, "remarks": remarks}

@@ -54,10 +54,10 @@ def symbol(name: Annotated[str, Body(embed=True, max_length=100)]) -> str:
 def trial(asked: Trial) -> dict[str, Any]:
     """Some words in the hand, with the characters that are not taught in grey."""
     strip = penbot.PageSetup(
-        paper="200x36", margin_mm=(3, 6, 3, 6), size_mm=4, align="center", valign="middle", fit=True
+        paper="200x26", margin_mm=(4, 6, 4, 6), align="center", valign="middle", size_mm=4, fit=True
     )
     hand = "print" if asked.hand is None else own_hand_of(asked.hand).path
-    job = penbot.write(asked.text, hand=hand, seed=asked.seed, page=strip)
+    job = penbot.write(asked.text, hand=hand, seed=asked.seed, page=strip, pen_width_mm=0.4)
     drawing = job.pages[0]
     untaught = ~np.isin(drawing.lettering.characters, asked.taught)
     pen = untaught[np.maximum.reduceat(drawing.character, drawing.stroke_starts[:-1])]

@@ -15,6 +15,7 @@ const COLUMNS = 7;
 const STEPS = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -COLUMNS, ArrowDown: COLUMNS };
 
 export const isNamed = (symbol) => [...symbol].length > 1;
+export const isHanzi = (symbol) => /^\p{Script=Han}$/u.test(symbol);
 export const nameOf = (symbol) => (isNamed(symbol) ? symbol.slice(1, -1) : symbol);
 
 export class Alphabet {
@@ -29,7 +30,7 @@ export class Alphabet {
       onchoose(symbols.find((symbol) => !samples.has(symbol)) ?? symbols[0]);
     });
     this.grid = h("div", { class: "alphabet", role: "group", "aria-label": "Alphabet", onkeydown: (e) => this.#key(e) });
-    const other = h("input", { "aria-label": "Another character", placeholder: "Another: é, 永 or :flower:", required: true });
+    const other = h("input", { "aria-label": "Another character", placeholder: "Another: é or :flower:", required: true });
     const onsubmit = async (event) => {
       event.preventDefault();
       onchoose(await call("teach/symbol", { name: other.value }));

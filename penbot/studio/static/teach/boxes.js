@@ -1,6 +1,6 @@
 // The boxes that hold one symbol's samples.
 import { button, h } from "../lib/dom.js";
-import { isNamed, nameOf } from "./alphabet.js";
+import { isHanzi, isNamed, nameOf } from "./alphabet.js";
 import { Pad } from "./pad.js";
 
 const USUAL_BOXES = 3;
@@ -45,7 +45,7 @@ export class Boxes {
       while (edited.at(-1)?.length === 0) edited.pop();
       this.samples.set({ [symbol]: edited });
     };
-    const shape = { width: isNamed(symbol) ? 20 : 4.4, square: /^\p{Script=Han}$/u.test(symbol) };
+    const shape = { width: isNamed(symbol) ? 20 : 4.4, square: isHanzi(symbol) };
     const pad = new Pad(`Sample ${at + 1} of ${nameOf(symbol)}`, shape, (stroke) => edit((ink) => [...ink, stroke]));
     const wipe = () => (edit(() => []), pad.element.focus());
     const clear = button(`Clear sample ${at + 1}`, wipe, { symbol: "close", bare: true, kind: "quiet" });

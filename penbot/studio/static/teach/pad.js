@@ -15,6 +15,8 @@ let writing = null;
 let penSeenMs = -Infinity;
 
 for (const type of ["pointerdown", "pointermove"]) addEventListener(type, notePen, true);
+// While the pen is down, the hand that holds it must not scroll the page or press a button.
+addEventListener("touchstart", (event) => writing?.pointerType === "pen" && event.preventDefault(), { passive: false });
 
 function notePen(event) {
   if (event.pointerType !== "pen") return;

@@ -6,7 +6,7 @@ import { Pad } from "./pad.js";
 const READERS = {
   neural: ["Neural", "Follows the pen, with a network"],
   template: ["Template", "Follows the pen, against models"],
-  line: ["Line", "Sees a picture; reads Chinese too"],
+  line: ["Line", "Sees a picture; knows Chinese"],
   fuzzy: ["Fuzzy", "Sees a picture, and says why"],
 };
 const ALPHABETS = { "": "Anything", lower: "Small letters", upper: "Capitals", letters: "Letters", digits: "Digits" };
@@ -17,8 +17,8 @@ function reading({ text, alternatives }) {
   const others = alternatives.slice(1, 4).filter(({ confidence }) => confidence >= 0.01);
   return [
     h("p", { class: "answer" }, text),
-    h("meter", { value: alternatives[0].confidence, "aria-label": "Confidence" }),
-    h("small", {}, `${share(alternatives[0])} sure`, others.map((one) => ` · ${one.text} ${share(one)}`)),
+    h("progress", { value: alternatives[0].confidence, "aria-label": "Confidence" }),
+    h("small", {}, `Confidence ${share(alternatives[0])}`, others.map((one) => ` · ${one.text} ${share(one)}`)),
   ];
 }
 

@@ -57,18 +57,27 @@ export class Samples extends EventTarget {
     if (this.#making) return this.#queue;
     return this.#inTurn(async () => {
       const { hand, edits } = this.draft.value;
-      const offered = hand && (await call("hands")).offered.some(({ key }) => key === hand);
-      if (offered) this.#opened = this.#sent = (await call(`teach/samples/${hand}`)).samples;
-      this.#shown = this.all;
-      if (offered || (!hand && Object.keys(edits).length)) await this.#send();
-      if (this.problem && hand === this.picker.key) return;
+      if (hand) await this.#load(hand);
+      if (Object.keys(edits).length) await this.#send();
+      // Edits that their hand refused, or that came too late for it, wait until it is chosen again.
+      const waiting = { ...this.draft.value.waiting };
+      if (this.problem && !this.saved) waiting[this.draft.value.hand] = this.draft.value.edits;
       const { key } = this.picker;
-      const found = key ? await call(`teach/samples/${key}`) : { samples: {}, taught: [], remarks: {} };
-      Object.assign(this, { taught: found.taught, remarks: found.remarks, problem: "" });
-      this.#opened = this.#sent = this.#shown = found.samples;
-      this.draft.reset({ ...this.draft.value, hand: key, edits: {} });
+      const { [key]: held = {}, ...others } = waiting;
+      await this.#load(key);
+      this.#shown = { ...this.#opened, ...held };
+      this.draft.reset({ ...this.draft.value, hand: key, edits: held, waiting: others });
       this.dispatchEvent(new Event("taught"));
     });
+  }
+
+  async #load(key) {
+    this.problem = "";
+    const refused = (error) => void (this.problem = error.message);
+    const found = key && (await call(`teach/samples/${key}`).catch(refused));
+    Object.assign(this, { taught: found?.taught ?? [], remarks: found?.remarks ?? {} });
+    this.#opened = this.#sent = found?.samples ?? {};
+    this.#shown = this.all;
   }
 
   /** Another view may have drawn a rule that takes the place of some samples. */

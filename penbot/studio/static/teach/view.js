@@ -2,18 +2,20 @@
 import { acceptDrops, button, h, tabs } from "../lib/dom.js";
 import { Draft } from "../lib/draft.js";
 import { handPicker, writeWith } from "../lib/hand-picker.js";
-import { Alphabet, isNamed, nameOf } from "./alphabet.js";
+import { Alphabet, isHanzi, isNamed, nameOf } from "./alphabet.js";
 import { Boxes } from "./boxes.js";
 import { paperForm } from "./paper.js";
 import { readingPad } from "./readers.js";
 import { Samples } from "./samples.js";
 import { trial } from "./trial.js";
 
-const FRESH = { hand: null, edits: {}, symbol: "a", scribble: [], words: "a quick brown fox jumps over the lazy dog" };
+const FRESH = { hand: null, edits: {}, waiting: {}, symbol: "a", scribble: [], words: "" };
 
 function adviceOn(symbol) {
   if (isNamed(symbol)) return `Write it on the solid line. In a text, type ${symbol} to use it.`;
-  return "Once is enough; more adds variety. Short letters fill the shaded band.";
+  if (isHanzi(symbol)) return "Fill the square, in your usual stroke order.";
+  const place = /[\p{Lu}\d]/u.test(symbol) ? "Reach up to the top line." : "The shaded band is as high as an x.";
+  return `${place} One box is enough; more add variety.`;
 }
 
 export async function start(root) {
@@ -38,9 +40,9 @@ export async function start(root) {
     { class: "work" },
     h("div", { class: "prompt" }, model, prompt, h("div", { class: "progress" }, count, progress)),
     boxes.element,
+    h("div", { class: "row" }, more, h("span", { class: "spacer" }), back, next),
     remarks,
     problem,
-    h("div", { class: "row" }, more, h("span", { class: "spacer" }), back, next),
     words.element,
   );
 
