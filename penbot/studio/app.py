@@ -11,13 +11,15 @@ from fastapi.staticfiles import StaticFiles
 import penbot
 from penbot.studio import drafts, drive, hands, rules, teach, write
 from penbot.studio.guard import Access, Guard
+from penbot.studio.sentences import for_the_page
 
 _STATIC = Path(__file__).with_name("static")
 
 
-def make_app(access: Access) -> Guard:
+def make_app(access: Access, named_ports: tuple[str, ...] = ()) -> Guard:
     mimetypes.add_type("text/javascript", ".js")  # The registry of Windows may say otherwise, and modules then fail.
     app = FastAPI(openapi_url=None)
+    app.state.named_ports = named_ports
     page = (_STATIC / "index.html").read_text("utf-8").replace("{token}", access.token)
 
     @app.get("/")
@@ -26,7 +28,8 @@ def make_app(access: Access) -> Guard:
 
     @app.exception_handler(penbot.PenbotError)
     def refused(_: Request, error: penbot.PenbotError) -> JSONResponse:
-        return JSONResponse({"detail": str(error)}, 409 if isinstance(error, penbot.MachineFault) else 422)
+        status = 409 if isinstance(error, penbot.MachineFault) else 422
+        return JSONResponse({"detail": for_the_page(str(error))}, status)
 
     @app.exception_handler(RequestValidationError)
     def malformed(_: Request, error: RequestValidationError) -> JSONResponse:

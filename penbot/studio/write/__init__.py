@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from threading import Thread
 from typing import Annotated, Any
 
@@ -9,6 +10,7 @@ from fastapi import APIRouter, Body, FastAPI, Query, Response
 
 import penbot
 from penbot.studio.hands import hand_of
+from penbot.studio.sentences import for_the_page
 from penbot.studio.sheets import packed, sheet_view
 from penbot.studio.write.design import Design, job_of, merge_of, piece_of, row_of, table_of
 
@@ -41,8 +43,8 @@ def options() -> dict[str, Any]:
 
 
 @router.get("/sample")
-def sample(hand: str, seed: int = 1) -> dict[str, Any]:
-    return sheet_view(penbot.compose_piece(_SAMPLE, hand=hand_of(hand), seed=seed))
+def sample(hand: str) -> dict[str, Any]:
+    return sheet_view(penbot.compose_piece(_SAMPLE, hand=hand_of(hand), seed=1, pen_width_mm=0.6))
 
 
 @router.post("/files")
@@ -69,7 +71,8 @@ def sheet(design: Design, page: _Page = 0) -> dict[str, Any]:
 @router.post("/figures")
 def figures(design: Design) -> dict[str, Any]:
     job = job_of(design)
-    return job.to_json() | {"warning": job.misfit or job.warning, "formats": penbot.formats_for(job.profile)}
+    warning = for_the_page(job.misfit or job.warning or "")
+    return job.to_json() | {"warning": warning, "formats": penbot.formats_for(job.profile)}
 
 
 @router.post("/motion")
@@ -86,11 +89,13 @@ def table(design: Design) -> dict[str, Any] | None:
 
 
 @router.post("/rows")
-def rows(design: Design) -> dict[str, Any]:
+def rows(design: Design, timed: bool = False) -> dict[str, Any]:
     try:
-        return {"problems": [], **merge_of(design).to_json()}
+        merge = merge_of(design)
     except penbot.BadRows as error:
-        return {"problems": error.problems}
+        return {"problems": [replace(one, sentence=for_the_page(one.sentence)) for one in error.problems]}
+    found = {"pieces": len(merge.pieces), "shrunk": sum(piece.shrunk for piece in merge.pieces), "notes": merge.notes}
+    return found | ({"duration_s": merge.duration_s, "refusal": for_the_page(merge.job.misfit)} if timed else {})
 
 
 @router.post("/download")

@@ -18,7 +18,7 @@ export function contentGroup(editor) {
   const text = h("textarea", { rows: 6, "aria-label": "Text", placeholder: "Type what the pen should write", oninput });
   const size = slider("Size", { min: 1, max: 12, step: 0.1, show: (mm) => `${mm.toFixed(1)} mm` }, setting("size_mm"));
   const showTimes = (times) => `${times.toFixed(2)} ×`;
-  const spacing = slider("Line spacing", { min: 0.7, max: 2.5, step: 0.05, show: showTimes }, setting("line_spacing"));
+  const spacing = slider("Spacing", { min: 0.7, max: 2.5, step: 0.05, show: showTimes }, setting("line_spacing"));
   const flows = checkbox("Go on to more sheets when it is full", (on) => editor.set({ flows: on }));
   const vertical = checkbox("Write in columns, from the right", setting("vertical"));
 
@@ -62,7 +62,7 @@ export function contentGroup(editor) {
     flows.hidden = Boolean(box.svg) || titles.length > 1;
     pen.disabled = Boolean(box.own_pens) || (design.flows && !flows.hidden);
     file.textContent = box.svg?.name ?? "";
-    for (const [control, key] of [[text, "text"], [align, "align"], [valign, "valign"], [pen, "pen"]]) put(control, box[key]);
+    for (const [key, control] of Object.entries({ text, align, valign, pen })) put(control, box[key]);
     const settings = { size_mm: size, line_spacing: spacing, vertical, hatch_mm: hatch, own_pens: ownPens };
     for (const [key, control] of [...Object.entries(settings), ...place]) control.set(box[key] ?? 0);
     filled.set(box.hatch_mm);

@@ -9,7 +9,7 @@ const FORMATS = {
   ".hpgl": ["HP-GL", "For a pen plotter"],
   ".csv": ["Joint angles", "A table of the arm's motion"],
   ".yaml": ["ROS 2 trajectory", "The arm's motion"],
-  ".penbot": ["penbot job", "Run it later, with the same ink"],
+  ".penbot": ["penbot job", "The same ink, for later"],
   ".svg": ["SVG", "Strokes, at true size"],
   ".png": ["PNG", "A picture of the sheet"],
   ".gif": ["GIF", "A film of the writing"],

@@ -67,7 +67,8 @@ export class Editor extends EventTarget {
     const [across, down] = [width_mm / this.design.width_mm, height_mm / this.design.height_mm];
     const boxes = this.design.boxes.map((box) => {
       const size = { width_mm: box.width_mm * across, height_mm: box.height_mm * down };
-      return { ...box, ...onSheet({ x_mm: box.x_mm * across, y_mm: box.y_mm * down, ...size }, { width_mm, height_mm }) };
+      const place = { x_mm: box.x_mm * across, y_mm: box.y_mm * down, ...size };
+      return { ...box, ...onSheet(place, { width_mm, height_mm }) };
     });
     this.set({ width_mm, height_mm, boxes });
   }
@@ -85,7 +86,8 @@ export class Editor extends EventTarget {
 
   async addDrawing(file) {
     const svg = await upload(file);
-    const fresh = () => ({ ...this.#fresh("Drawing", [0.68, 0.62, 0.24, 0.3]), svg, align: "center", valign: "middle" });
+    const centred = { svg, align: "center", valign: "middle" };
+    const fresh = () => ({ ...this.#fresh("Drawing", [0.68, 0.62, 0.24, 0.3]), ...centred });
     await call("write/sheet", { ...this.design, boxes: [fresh()] }); // A file that can't be drawn is never added.
     this.#add(fresh());
   }

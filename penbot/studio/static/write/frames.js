@@ -114,8 +114,9 @@ export class Frames {
       editor.place({ x_mm, y_mm, width_mm, height_mm });
     };
     const ending = new AbortController();
-    addEventListener("pointermove", move, { signal: ending.signal });
-    for (const type of ["pointerup", "pointercancel"]) addEventListener(type, () => ending.abort(), { signal: ending.signal });
+    const { signal } = ending;
+    addEventListener("pointermove", move, { signal });
+    for (const type of ["pointerup", "pointercancel"]) addEventListener(type, () => ending.abort(), { signal });
   }
 
   #lay({ style }, xMm, yMm, widthMm, heightMm) {

@@ -26,7 +26,9 @@ export function handGroup(editor) {
   const again = button("Write it all again", () => editor.set({ seed: freshSeed() }), { symbol: "again" });
   const reset = button("Reset", () => (editor.set(AS_TAUGHT), again.focus()), { kind: "quiet" });
   const tools = h("div", { class: "row" }, again, h("span", { class: "spacer" }), reset);
-  const whole = group("Hand", pictures, h("div", { class: "columns" }, sliders.map(([, one]) => one)), tools);
+  const settings = h("div", { class: "settings" }, sliders.map(([, one]) => one));
+  const hint = h("small", {}, "Or click one word on the sheet to write only that again.");
+  const whole = group("Hand", pictures, settings, tools, hint);
 
   function show() {
     const { design } = editor;

@@ -15,7 +15,8 @@ export function paperGroup(editor, { papers, plotters, arms }) {
   paper.append(h("option", { value: "", disabled: true }, "Another size"));
   const width = numberField("Width, mm", SIDE_MM, (mm) => editor.setPaper(mm, editor.design.height_mm));
   const height = numberField("Height, mm", SIDE_MM, (mm) => editor.setPaper(editor.design.width_mm, mm));
-  const turn = button("Turn", () => editor.setPaper(editor.design.height_mm, editor.design.width_mm), { symbol: "again" });
+  const swap = () => editor.setPaper(editor.design.height_mm, editor.design.width_mm);
+  const turn = button("Turn", swap, { symbol: "again" });
 
   const machine = select({ "": "Not chosen yet" }, (name) => editor.set({ machine: name || null }));
   for (const [label, kind] of [["Plotters", plotters], ["Robot arms", arms]]) {

@@ -6,7 +6,9 @@ import { upload } from "./editor.js";
 
 const ACCEPT = ".csv,.tsv,.txt,.xlsx";
 const CHECK_AFTER_MS = 900;
-const MOST_ROWS_UNASKED = 300; // Checking more would hold up the typing.
+// Unasked, no more rows than these are checked or timed: it would hold up the typing.
+const MOST_ROWS_CHECKED = 300;
+const MOST_ROWS_TIMED = 20;
 const MOST_LISTED = 50;
 
 /** The group has load(file), refresh(), and `pager` for the stage. `insert(text)` types into the text. */
@@ -39,7 +41,7 @@ export function spreadsheetGroup(editor, insert) {
     h("input", { placeholder, onchange: (event) => editor.set({ [key]: event.target.value.toWellFormed() }) });
   const [rows, worksheet] = [typed("rows", "All, or 1-10, 15"), typed("worksheet", "Found by itself")];
   const worksheetField = field("Worksheet", worksheet);
-  const verdict = h("div", { class: "stack verdict", role: "status" });
+  const verdict = h("div", { class: "stack verdict", role: "status", tabindex: -1 });
   const picker = filePicker("Load a spreadsheet", { accept: ACCEPT }, ([file]) => load(file));
   const unload = () => (use(null), picker.firstChild.focus());
   const invitation = h("small", {}, "Write a card or an envelope for each row of a CSV or Excel file.");
@@ -69,19 +71,21 @@ export function spreadsheetGroup(editor, insert) {
     );
   }
 
-  const check = latest(async () => {
-    const about = subject();
+  const check = latest(async (timed) => {
+    const about = (checked = subject());
     verdict.replaceChildren(h("small", {}, "Checking every row…"));
-    const found = await call("write/rows", editor.design).catch((error) => ({ refusal: error.message }));
-    if (about !== subject()) return;
-    checked = about;
+    const found = await call(`write/rows?timed=${timed}`, editor.design).catch(({ message }) => ({ refusal: message }));
+    checked = about === subject() ? about : null;
+    if (!checked) return;
     if (found.refusal) return verdict.replaceChildren(h("p", { class: "bad" }, found.refusal));
-    if (found.problems.length) return showProblems(found.problems);
+    if (found.problems) return showProblems(found.problems);
     const time = found.duration_s ? `, ${clockTime(found.duration_s)} in all` : "";
-    const shrunk = found.shrunk_rows.length ? [`${counted(found.shrunk_rows.length, "row")} had to be written smaller.`] : [];
+    const shrunk = found.shrunk ? [`${counted(found.shrunk, "row")} had to be written smaller.`] : [];
     const notes = [...shrunk, ...found.notes].map((note) => h("small", {}, note));
     verdict.replaceChildren(h("p", { class: "good" }, `${counted(found.pieces, "piece")} ready${time}.`), ...notes);
+    if (!timed) verdict.append(asking("How long will they take?"));
   });
+  const asking = (label) => button(label, () => (verdict.focus(), check(true)));
 
   function show() {
     const { design } = editor;
@@ -92,7 +96,6 @@ export function spreadsheetGroup(editor, insert) {
     if (document.activeElement !== worksheet) put(worksheet, design.worksheet);
     const count = design.table && hasFields() ? (table?.rows.length ?? 0) : 0;
     leafing.set(Math.min(design.piece, count - 1), count);
-    if (checked !== subject()) clearTimeout(timer);
   }
 
   const refresh = latest(async () => {
@@ -107,13 +110,15 @@ export function spreadsheetGroup(editor, insert) {
     checked = null;
     if (refusal) verdict.replaceChildren(h("p", { class: "bad" }, refusal.message));
     else if (!table || !hasFields()) verdict.replaceChildren();
-    else if (table.rows.length > MOST_ROWS_UNASKED) verdict.replaceChildren(button("Check every row", () => check()));
+    else if (table.rows.length > MOST_ROWS_CHECKED) verdict.replaceChildren(asking("Check every row"));
     else {
       verdict.replaceChildren(h("small", {}, "Checking every row…"));
-      timer = setTimeout(check, CHECK_AFTER_MS);
+      clearTimeout(timer);
+      timer = setTimeout(() => check(table.rows.length <= MOST_ROWS_TIMED), CHECK_AFTER_MS);
     }
   });
 
   editor.watch(show);
+  editor.draft.addEventListener("change", () => clearTimeout(timer));
   return Object.assign(whole, { load, refresh, pager: leafing });
 }

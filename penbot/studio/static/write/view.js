@@ -21,6 +21,7 @@ export async function start(root) {
   const editor = new Editor(draft);
   let page = 0;
   let shown = null; // The last reply with ink, if the design has any.
+  let inked = null; // The last design that had ink.
   let timer;
 
   const view = new SheetView("The sheet");
@@ -36,16 +37,14 @@ export async function start(root) {
     button("Add text", addText, { symbol: "text" }),
     filePicker("Add SVG", { accept: ".svg,image/svg+xml", symbol: "image" }, ([file]) => editor.addDrawing(file)),
   ];
-  const needInk = [
-    button("Download", () => offerDownloads(editor.design, shown.row), { symbol: "download" }),
-    button("Send to machine", () => (location.hash = "drive"), { kind: "primary", symbol: "pen" }),
-  ];
+  const save = button("Download", () => offerDownloads(editor.design, shown.row), { symbol: "download" });
+  const send = button("Send to machine", () => (location.hash = "drive"), { kind: "primary", symbol: "pen" });
   const message = h("div", { class: "message", role: "status" });
   const figures = h("span", { class: "row figures", role: "group", "aria-label": "Figures" });
   const stage = h(
     "div",
     { class: "stage" },
-    h("div", { class: "bar" }, draft.controls(root), adding, h("span", { class: "spacer" }), needInk),
+    h("div", { class: "bar" }, draft.controls(root), adding, h("span", { class: "spacer" }), save, send),
     view.element,
     h("div", { class: "bar foot" }, player.element, spreadsheet.pager, pages, figures),
   );
@@ -65,17 +64,17 @@ export async function start(root) {
   }
 
   function showInk(design, reply) {
-    page = reply.page;
+    [page, inked] = [reply.page, design];
     view.show(reply.sheet);
     hands.showStyle(reply.style);
-    const shrunk = reply.shrunk_to_mm ? [`Written smaller, at ${reply.shrunk_to_mm.toFixed(1)} mm, so that it fits.`] : [];
+    const shrunk = reply.shrunk_to_mm ? [`Written smaller to fit, at ${reply.shrunk_to_mm.toFixed(1)} mm.`] : [];
     say("note", [...shrunk, ...reply.skipped], remedy(design, shrunk.length && !reply.row));
   }
 
-  /** While a refusal is being mended the last ink stays, faint, unless it was for other paper. */
+  /** While a refusal is being mended the last ink stays, faint, unless it was for other paper or another row. */
   function showNone(design, refusal) {
     const { width_mm, height_mm } = design;
-    const same = view.ink?.sheet.width_mm === width_mm && view.ink?.sheet.height_mm === height_mm;
+    const same = ["width_mm", "height_mm", "piece"].every((key) => inked?.[key] === design[key]);
     if (!refusal || !same) view.show({ ...NO_INK, width_mm, height_mm });
     const sentence = refusal?.message ?? "Type something, or add an SVG.";
     say(refusal ? "bad" : "note", [sentence], remedy(design, /doesn't fit/.test(sentence)));
@@ -104,7 +103,8 @@ export async function start(root) {
     frames.showWords(shown && design.boxes.length === editor.design.boxes.length ? shown.words : [], shown?.row);
     view.paper.classList.toggle("refused", Boolean(refusal));
     pages.set(page, shown?.pages ?? 0);
-    for (const control of needInk) control.disabled = !shown;
+    save.disabled = !shown;
+    send.disabled = !shown && !design.table; // The row that is shown may be one that is left out.
     clearTimeout(timer);
     timer = setTimeout(() => (measure(), spreadsheet.refresh()), PAUSE_MS);
   });
