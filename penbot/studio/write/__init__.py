@@ -84,8 +84,9 @@ def motion(design: Design, page: _Page = 0) -> dict[str, str]:
 
 @router.post("/table")
 def table(design: Design) -> dict[str, Any] | None:
-    read = table_of(design)
-    return read and {"columns": read.columns, "rows": [row.number for row in read.rows], "notes": read.notes}
+    if (read := table_of(design)) is None:
+        return None
+    return {"columns": read.columns, "rows": [row.number for row in read.rows], "notes": read.notes}
 
 
 @router.post("/rows")

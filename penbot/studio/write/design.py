@@ -79,7 +79,7 @@ def merge_of(design: Design, machine: str | None = None) -> penbot.Merge:
 
 
 def table_of(design: Design) -> penbot.Table | None:
-    return design.table and _table(design.table, _template(design).fields, design.worksheet)
+    return _table(design.table, _template(design).fields, design.worksheet) if design.table else None
 
 
 def row_of(design: Design) -> int:

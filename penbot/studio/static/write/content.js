@@ -23,7 +23,8 @@ export function contentGroup(editor) {
   const vertical = checkbox("Write in columns, from the right", setting("vertical"));
 
   const file = h("p", { class: "file" });
-  const filled = checkbox("Fill its shapes with lines", (on) => editor.setBox({ hatch_mm: on ? USUAL_HATCH_MM : null }));
+  const fill = (on) => editor.setBox({ hatch_mm: on ? USUAL_HATCH_MM : null });
+  const filled = checkbox("Fill its shapes with lines", fill);
   const hatch = slider("Between lines", { min: 0.2, max: 3, step: 0.1, show: (mm) => `${mm} mm` }, setting("hatch_mm"));
   const ownPens = checkbox("A pen for each colour or layer", setting("own_pens"));
 
