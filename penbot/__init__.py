@@ -23,8 +23,11 @@ if TYPE_CHECKING:
     from penbot.job.capture import Capture, load_capture
     from penbot.job.checking import Findings, check_expected, check_job
     from penbot.job.composing import Piece, compose, compose_piece
+    from penbot.job.constructing import Construction, construct
     from penbot.job.datasets import Dataset, make_dataset, samples
     from penbot.job.drafts import load_draft, save_draft
+    from penbot.job.driving import Drive
+    from penbot.job.driving_state import DriveState, Hookup
     from penbot.job.emulating import emulate
     from penbot.job.film.way import Way, pen_motion
     from penbot.job.guided_ink import FilledForm, read_by_all, read_filled_form
@@ -64,6 +67,7 @@ if TYPE_CHECKING:
     from penbot.page.template import Box, Template, load_template
     from penbot.run.discovery import list_ports
     from penbot.run.operator import Operator
+    from penbot.sim.rig import load_rig, rig_names
     from penbot.svg.artwork import Hatch
     from penbot.table.model import Table
     from penbot.table.reading import parse_table
@@ -78,10 +82,14 @@ __all__ = [
     "Box",
     "Bundle",
     "Capture",
+    "Construction",
     "Dataset",
+    "Drive",
+    "DriveState",
     "FilledForm",
     "Findings",
     "Hatch",
+    "Hookup",
     "Job",
     "Jogger",
     "LiveCheck",
@@ -115,6 +123,7 @@ __all__ = [
     "check_job",
     "compose",
     "compose_piece",
+    "construct",
     "discard",
     "emulate",
     "forget_calibration",
@@ -132,6 +141,7 @@ __all__ = [
     "load_job",
     "load_machine",
     "load_profile",
+    "load_rig",
     "load_template",
     "make_dataset",
     "make_own_hand",
@@ -148,6 +158,7 @@ __all__ = [
     "read_ink",
     "repair_job",
     "resume",
+    "rig_names",
     "rules_for",
     "samples",
     "save",
@@ -167,6 +178,10 @@ __all__ = [
 ]
 
 _HOMES = {
+    "job.constructing": ("Construction", "construct"),
+    "job.driving": ("Drive",),
+    "job.driving_state": ("DriveState", "Hookup"),
+    "sim.rig": ("load_rig", "rig_names"),
     "table.reading": ("parse_table",),
     "table.model": ("Table",),
     "page.paper": ("list_papers",),

@@ -14,6 +14,7 @@ from penbot.job.checking import Findings, tolerance_mm
 from penbot.job.live_check import Stopped
 from penbot.job.lookout import Lookout
 from penbot.job.model import Job
+from penbot.job.onlooker import Onlooker
 from penbot.job.repairing import repair_job, why_unrepairable
 from penbot.job.station import Station
 from penbot.job.unwritten import check_so_far, opening, whole_characters
@@ -37,6 +38,7 @@ class Policy:
     repair: bool
     operator: Operator | None
     real_time: bool
+    onlooker: Onlooker | None = None
 
 
 class Inspection:
@@ -160,6 +162,8 @@ class Inspection:
             told += [f"  ... and {len(lines) - _FAULTS_TOLD} more"] * (len(lines) > _FAULTS_TOLD)
             told += [*map(str, findings.causes), *filter(None, [obstacle])]
             question = "\n".join(["Paused at a fault, with the pen up.", *told, "What now?"])
+            if self._policy.onlooker:
+                self._policy.onlooker.suspect(self._page, findings.sheets[0])
             if (answer := operator.choose(question, answers)) == "stop":
                 raise Stopped(self._page, strokes)
             if answer == "repair":

@@ -6,6 +6,7 @@ from pathlib import Path
 from penbot.errors import BadInput
 from penbot.job.live_check import LiveCheck
 from penbot.job.model import Job
+from penbot.job.onlooker import Onlooker
 from penbot.job.ports import Answers, Port, PortLike
 from penbot.job.running import JOB_FILE, PageProgress, Run, Runner
 from penbot.job.store import load_job
@@ -40,6 +41,7 @@ def resume(
     yes: bool = False,
     carriage: Carriage | None = None,
     check: LiveCheck | None = None,
+    onlooker: Onlooker | None = None,
 ) -> Run:
     """Finish a job from its first stroke that is not certainly drawn. With no port, it is the job's own."""
     number, header = choose_unfinished(port, number, operator)
@@ -55,8 +57,8 @@ def resume(
         if not 0 <= journal.mark.page < len(job.pages):
             raise BadInput(f"The journal of job {number} is damaged. Drop it with penbot resume --discard {number}.")
         job.vet()
-        answers = Answers(operator, yes, carriage)
-        runner = Runner(job, Port(port, rig, job.arm), answers, progress, check, header.port_key, roster_of(number))
+        link, answers = Port(port, rig, job.arm), Answers(operator, yes, carriage)
+        runner = Runner(job, link, answers, progress, check, header.port_key, roster_of(number), onlooker)
         runner.require_answers(journal.mark)
         return runner.run(journal)
     finally:

@@ -19,6 +19,7 @@ from penbot.job.capture import Capture
 from penbot.job.live_check import LiveCheck, Stopped
 from penbot.job.merging_record import Clerk
 from penbot.job.model import Job
+from penbot.job.onlooker import Onlooker
 from penbot.job.plotter_station import open_plotter
 from penbot.job.ports import Answers, Port
 from penbot.job.station import Station
@@ -59,6 +60,7 @@ class Runner:
     check: LiveCheck | None = None
     earlier_key: str | None = None  # For a job that is resumed, the key of the port that it was on.
     roster: Roster | None = None  # For a merge.
+    onlooker: Onlooker | None = None
     _begun: bool = False
     _tablet: Tablet | None = None
     _traces: list[Trace] = field(default_factory=list)
@@ -201,6 +203,8 @@ class Runner:
                 mark = mark._replace(finished=max(finished, mark.finished), reach=max(reach, mark.reach))
                 if not self.port.own_simulator:  # Its paper would not outlast a kill, so the two are kept together.
                     journal.note(mark)
+            if self.onlooker:
+                self.onlooker.see(mark, station.clock(), paper)
 
         def write(inspection: "Inspection | None") -> None:
             work, progress = station.work(page, mark.finished), self._progress(station, page)
@@ -258,7 +262,8 @@ class Runner:
             self._repaired_mm += repair.ink_mm
 
         pause = check.on_fault == "pause" if check.on_fault else not self.port.own_simulator
-        policy = Policy(pause, check.repair, self.answers.operator, real_time=not self.port.sees_ink)
+        real_time = not self.port.sees_ink
+        policy = Policy(pause, check.repair, self.answers.operator, real_time, self.onlooker)
         return Inspection(self.job, page, stroke, station, witness, policy, draw)
 
     def _paper_request(self, page: int) -> str:

@@ -11,6 +11,7 @@ from penbot.job.bare_sheet import blank_page, lay_sheet
 from penbot.job.hand import HandChoice
 from penbot.job.live_check import LiveCheck
 from penbot.job.model import DEFAULT_PEN_WIDTH_MM, Job, Motion
+from penbot.job.onlooker import Onlooker
 from penbot.job.outputs import require_language
 from penbot.job.ports import Answers, Port, PortLike
 from penbot.job.running import JOB_FILE, PageProgress, Run, Runner
@@ -40,10 +41,11 @@ def send(
     frame: bool = False,
     check: LiveCheck | None = None,
     roster: Roster | None = None,
+    onlooker: Onlooker | None = None,
 ) -> Run:
     """Run a job on a device, a pyserial URL, "sim" or a transport.
 
-    `machine` confirms the job's own. `roster` is for `send_merge`.
+    `machine` confirms the job's own. `roster` is for `send_merge`, and `onlooker` for `Drive`.
     """
     link = Port(port, rig, job.arm)
     if machine is not None:
@@ -53,7 +55,8 @@ def send(
             choose_profile(None, real_port=True)
         _require_same(calibrated(job.profile), job.profile)
     job.vet()
-    return _start(Runner(job, link, Answers(operator, yes, carriage), progress, check, roster=roster), frame)
+    answers = Answers(operator, yes, carriage)
+    return _start(Runner(job, link, answers, progress, check, roster=roster, onlooker=onlooker), frame)
 
 
 def send_file(

@@ -12,6 +12,7 @@ from penbot.ink.arrays import Ints
 from penbot.run.operator import Operator
 from penbot.run.streamer import Progress
 
+PAUSED = "Paused, with the pen up. Leave the machine and the sheet as they are."
 Note = Callable[[int, int], None]  # The first stroke that is not certainly finished, and the last that may have begun.
 
 
@@ -94,6 +95,6 @@ def run_sheet(
                 continue
         if operator is None:
             raise MachineFault("The machine's pause button was pressed, and there is nobody to ask about going on.")
-        operator.wait(stops.pop(advance.sent, "Paused, with the pen up. Leave the machine and the sheet as they are."))
+        operator.wait(stops.pop(advance.sent, PAUSED))
         work.recheck()
         pausing = advance.pause_asked = False
