@@ -14,12 +14,16 @@ def studio(
     host: Annotated[
         str, Option(metavar="ADDRESS", help="Where to listen. For a tablet, this computer's address on your network.")
     ] = "127.0.0.1",
+    port: Annotated[
+        list[str] | None,
+        Option("--port", metavar="PORT", help="Also offer this machine port, such as a network address. Repeatable."),
+    ] = None,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
 ) -> None:
     """Write, teach and drive from a browser, until Ctrl-C."""
     from penbot.studio.server import Studio
 
-    served = Studio(host, http_port)
+    served = Studio(host, http_port, tuple(port or ()))
     print(served.address, flush=True)
     tell("The studio is at that address. Ctrl-C ends it.")
     if not served.loopback_only:

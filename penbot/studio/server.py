@@ -17,7 +17,7 @@ _USUAL_PORT = 8420
 class Studio:
     """Listens from the moment that it is made, so `address` can be opened before `serve` is called."""
 
-    def __init__(self, host: str = "127.0.0.1", port: int | None = None) -> None:
+    def __init__(self, host: str = "127.0.0.1", port: int | None = None, machine_ports: tuple[str, ...] = ()) -> None:
         self._socket = _listen(host, port)
         bound, port = self._socket.getsockname()[:2]
         where = ipaddress.ip_address(bound)
@@ -25,9 +25,10 @@ class Studio:
         access = Access(port, frozenset({"localhost", shown, f"{shown}.local"}), where.is_loopback)
         self.loopback_only = where.is_loopback
         self.address = f"http://{f'[{shown}]' if ':' in shown else shown}:{port}/?token={access.token}"
+        app = make_app(access, machine_ports)
         # No access log, since each path holds the token.
         config = uvicorn.Config(
-            make_app(access), access_log=False, log_level="warning", ws="none", proxy_headers=False, lifespan="on"
+            app, access_log=False, log_level="warning", ws="none", proxy_headers=False, lifespan="on"
         )
         self._server = uvicorn.Server(config)
 

@@ -1,0 +1,79 @@
+// The sheet as it is written: what is still to come is faint, and the check's faults are ringed.
+import { svg } from "../lib/dom.js";
+import { SheetView } from "../lib/sheet.js";
+import { onChange } from "./machine.js";
+
+const FAINT = 0.16;
+const RING_MM = 2.6;
+
+export function paperView(machine) {
+  const view = new SheetView("The sheet on the machine");
+  const rings = svg("g");
+  const pen = svg("circle", { class: "pen-tip", r: 0.9 });
+  view.overlay.append(rings, pen);
+  let painted = [];
+
+  const begun = ({ phase, ending, sees_ink: seesInk, strokes, page }) =>
+    ending !== "framed" && (seesInk || strokes > 0 || page > 0 || phase === "writing");
+
+  function drawnSegments(ink) {
+    const { page, strokes } = machine.state;
+    if (page === machine.page) return ink.strokeStarts[Math.min(strokes, ink.pen.length)];
+    return page > machine.page ? ink.pressure.length : 0;
+  }
+
+  view.painter = (context, ink) => {
+    if (!begun(machine.state)) return ink.paint(context);
+    context.globalAlpha = FAINT;
+    ink.paint(context);
+    context.globalAlpha = 1;
+    if (!machine.state.sees_ink) return ink.paint(context, ink.paths(drawnSegments(ink)));
+    const at = machine.inkMm;
+    context.beginPath();
+    for (let i = 0; i < at.length; i += 2) {
+      if (Number.isNaN(at[i])) context.moveTo(at[i + 2] + 1e-3, at[i + 3]);
+      else context.lineTo(at[i], at[i + 1]);
+    }
+    Object.assign(context, { strokeStyle: "#101a54", lineWidth: ink.sheet.pen_width_mm });
+    context.stroke();
+  };
+
+  function tipMm() {
+    const { phase, page, sees_ink: seesInk } = machine.state;
+    if (!view.ink || page !== machine.page || !["writing", "pausing", "paused"].includes(phase)) return [];
+    const end = 8 * drawnSegments(view.ink);
+    return seesInk ? machine.inkMm.slice(-2) : view.ink.controlsMm.slice(Math.max(end - 2, 0), end);
+  }
+
+  const ring = onChange((faults) =>
+    rings.replaceChildren(
+      ...faults.map(({ x_mm: x, y_mm: y }, at) =>
+        svg(
+          "g",
+          { class: "fault-mark" },
+          svg("circle", { cx: x, cy: y, r: RING_MM }),
+          svg("text", { x, y: y - RING_MM - 0.7, "font-size": RING_MM }, String(at + 1)),
+        ),
+      ),
+    ),
+  );
+
+  machine.addEventListener("change", () => {
+    const { state, sheet, inkMm } = machine;
+    if (!state) return;
+    const now = [sheet, state.sees_ink ? inkMm : state.strokes, state.page, begun(state)];
+    if (sheet !== painted[0]) view.show(sheet);
+    else if (now.some((value, at) => value !== painted[at])) view.paint();
+    painted = now;
+    const [cx, cy] = tipMm();
+    pen.setAttribute("visibility", cx === undefined ? "hidden" : "visible");
+    if (cx !== undefined) pen.setAttribute("transform", `translate(${cx} ${cy})`);
+    ring(state.report?.faults ?? []);
+  });
+
+  view.pointOut = (chosen) => {
+    [...rings.children].forEach((mark, at) => mark.classList.toggle("chosen", at === chosen));
+    rings.children[chosen]?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  };
+  return view;
+}
