@@ -18,11 +18,20 @@ function ask(title, verb, fields, act) {
   async function onsubmit(event) {
     event.preventDefault();
     confirm.disabled = true;
-    await act().then(() => dialog.close(), (error) => (problem.textContent = error.message));
+    await act().then(
+      () => dialog.close(),
+      (error) => (problem.textContent = error.message),
+    );
     confirm.disabled = false;
   }
   const confirm = button(verb, null, { kind: "primary", type: "submit" });
-  const buttons = h("div", { class: "row" }, h("span", { class: "spacer" }), button("Cancel", () => dialog.close()), confirm);
+  const buttons = h(
+    "div",
+    { class: "row" },
+    h("span", { class: "spacer" }),
+    button("Cancel", () => dialog.close()),
+    confirm,
+  );
   const form = h("form", { onsubmit }, h("h2", {}, title), fields, problem, buttons);
   const dialog = h("dialog", { class: "asking", "aria-label": title, onclose: () => dialog.remove() }, form);
   document.body.append(dialog);
@@ -53,7 +62,9 @@ export async function handPicker(onchoose) {
     const base = select(Object.fromEntries(shipped.map((hand) => [hand.key, hand.title])), () => {});
     base.value = "print";
     const fields = [field("Name", name), field("Start from", base, "This hand writes whatever you don't teach.")];
-    ask("New hand", "Make", fields, async () => choose((await call("hands", { title: name.value, base: base.value })).key));
+    ask("New hand", "Make", fields, async () =>
+      choose((await call("hands", { title: name.value, base: base.value })).key),
+    );
   }
 
   function rename() {
@@ -68,13 +79,20 @@ export async function handPicker(onchoose) {
   }
 
   function restore() {
-    const which = select(Object.fromEntries(hands.removed.toReversed().map((hand) => [hand.key, hand.title])), () => {});
+    const which = select(
+      Object.fromEntries(hands.removed.toReversed().map((hand) => [hand.key, hand.title])),
+      () => {},
+    );
     const act = () => call(`hands/${which.value}/restore`, {}).then(() => choose(which.value));
     ask("Bring back a hand", "Bring back", field("Removed hands", which), act);
   }
 
   async function open([file]) {
-    const name = file.name.replace(/\.hand$/i, "").slice(0, 60).toWellFormed() || FIRST_TITLE;
+    const name =
+      file.name
+        .replace(/\.hand$/i, "")
+        .slice(0, 60)
+        .toWellFormed() || FIRST_TITLE;
     const hand = await call(`hands/import?${new URLSearchParams({ title: name })}`, file);
     await choose(hand.key);
     notify(`“${hand.title}” is now one of your hands.`);
@@ -103,7 +121,9 @@ export async function handPicker(onchoose) {
     hands = found;
     const before = picker.key;
     picker.key = (own().find((hand) => hand.key === localStorage[CHOSEN]) ?? own().at(-1))?.key ?? null;
-    const options = own().map((hand) => h("option", { value: hand.key, selected: hand.key === picker.key }, hand.title));
+    const options = own().map((hand) =>
+      h("option", { value: hand.key, selected: hand.key === picker.key }, hand.title),
+    );
     list.replaceChildren(...(picker.key ? options : [h("option", {}, `${FIRST_TITLE} (not begun)`)]));
     for (const control of [list, ...needOne]) control.disabled = !picker.key;
     back.hidden = !hands.removed.length;

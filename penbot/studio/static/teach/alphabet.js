@@ -29,8 +29,17 @@ export class Alphabet {
       const symbols = this.#symbolsOf(key);
       onchoose(symbols.find((symbol) => !samples.has(symbol)) ?? symbols[0]);
     });
-    this.grid = h("div", { class: "alphabet", role: "group", "aria-label": "Alphabet", onkeydown: (e) => this.#key(e) });
-    const other = h("input", { "aria-label": "Another character", placeholder: "Another: é or :flower:", required: true });
+    this.grid = h("div", {
+      class: "alphabet",
+      role: "group",
+      "aria-label": "Alphabet",
+      onkeydown: (e) => this.#key(e),
+    });
+    const other = h("input", {
+      "aria-label": "Another character",
+      placeholder: "Another: é or :flower:",
+      required: true,
+    });
     const onsubmit = async (event) => {
       event.preventDefault();
       onchoose(await call("teach/symbol", { name: other.value }));
@@ -68,7 +77,11 @@ export class Alphabet {
 
   #cell(symbol) {
     const picture = svg("svg", { "aria-hidden": "true" }, svg("path", { class: "ink" }));
-    const attributes = { type: "button", class: isNamed(symbol) ? "named" : null, onclick: () => this.onchoose(symbol) };
+    const attributes = {
+      type: "button",
+      class: isNamed(symbol) ? "named" : null,
+      onclick: () => this.onchoose(symbol),
+    };
     return h("button", attributes, h("span", {}, nameOf(symbol)), picture);
   }
 

@@ -30,7 +30,8 @@ export class Boxes {
       this.element.classList.toggle("wide", isNamed(symbol));
     }
     const inks = this.samples.of(symbol);
-    while (this.#boxes.length < Math.max(this.#wanted, inks.length)) this.#boxes.push(this.#box(symbol, this.#boxes.length));
+    while (this.#boxes.length < Math.max(this.#wanted, inks.length))
+      this.#boxes.push(this.#box(symbol, this.#boxes.length));
     this.#boxes.forEach(({ pad, clear }, at) => {
       pad.show(inks[at] ?? []);
       clear.hidden = !inks[at]?.length;

@@ -35,7 +35,8 @@ const isPalm = (event) =>
 
 const rounded = (value) => Math.round(value * 1000) / 1000;
 
-export const pathOf = (ink) => ink.map((stroke) => `M${stroke[0]}${stroke.map((point) => `L${point}`).join("")}`).join("");
+export const pathOf = (ink) =>
+  ink.map((stroke) => `M${stroke[0]}${stroke.map((point) => `L${point}`).join("")}`).join("");
 
 export class Pad {
   #cursor = [0, -1];

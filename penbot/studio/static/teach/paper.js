@@ -6,7 +6,8 @@ export function paperForm(samples) {
   const paper = select({ a4: "A4", letter: "Letter" }, () => {});
   const only = h("input", { placeholder: "All", maxlength: 2000 });
   const report = h("div", { class: "report", role: "status" });
-  const save = () => download("teach/form", { paper: paper.value, characters: only.value.trim() || null }, "penbot-form.pdf");
+  const save = () =>
+    download("teach/form", { paper: paper.value, characters: only.value.trim() || null }, "penbot-form.pdf");
 
   /** A photo that is added twice adds nothing the second time. */
   function take(found) {

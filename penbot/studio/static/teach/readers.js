@@ -18,7 +18,12 @@ function reading({ text, alternatives }) {
   return [
     h("p", { class: "answer" }, text),
     h("progress", { value: alternatives[0].confidence, "aria-label": "Confidence" }),
-    h("small", {}, `Confidence ${share(alternatives[0])}`, others.map((one) => ` · ${one.text} ${share(one)}`)),
+    h(
+      "small",
+      {},
+      `Confidence ${share(alternatives[0])}`,
+      others.map((one) => ` · ${one.text} ${share(one)}`),
+    ),
   ];
 }
 
@@ -29,7 +34,13 @@ export function readingPad(draft) {
   const clear = button("Clear", () => draft.change((value) => (value.scribble = [])), { symbol: "close" });
   const answers = Object.fromEntries(Object.keys(READERS).map((reader) => [reader, h("div", { class: "reading" })]));
   const cards = Object.entries(READERS).map(([reader, [name, about]]) =>
-    h("section", { class: "card", "aria-label": `${name} reader` }, h("h2", {}, name), h("small", {}, about), answers[reader]),
+    h(
+      "section",
+      { class: "card", "aria-label": `${name} reader` },
+      h("h2", {}, name),
+      h("small", {}, about),
+      answers[reader],
+    ),
   );
   const reasons = h("ul", {});
   const why = h("section", { class: "card why", hidden: true }, h("h2", {}, "The fuzzy reader's reasons"), reasons);
@@ -52,7 +63,12 @@ export function readingPad(draft) {
     read(scribble);
   }
 
-  const words = h("div", { class: "spacer" }, h("h2", {}, "Write a letter or a few words"), h("p", { class: "hint" }, "Four readers try to read it. This teaches your hand nothing."));
+  const words = h(
+    "div",
+    { class: "spacer" },
+    h("h2", {}, "Write a letter or a few words"),
+    h("p", { class: "hint" }, "Four readers try to read it. This teaches your hand nothing."),
+  );
   const element = h(
     "div",
     { class: "work", hidden: true },

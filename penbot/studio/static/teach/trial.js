@@ -21,7 +21,12 @@ export function trial(samples, draft) {
   const refresh = latest(async () => {
     text.placeholder = wordsFor(draft.value.symbol, samples.taught);
     try {
-      const asked = { hand: draft.value.hand, text: text.value.trim() || text.placeholder, seed, taught: samples.taught };
+      const asked = {
+        hand: draft.value.hand,
+        text: text.value.trim() || text.placeholder,
+        seed,
+        taught: samples.taught,
+      };
       picture.replaceChildren(thumbnail(await call("teach/trial", asked), "The words in your hand", WIDTH_PX));
       problem.textContent = "";
     } catch (error) {
@@ -33,7 +38,10 @@ export function trial(samples, draft) {
     refresh();
   });
   samples.addEventListener("taught", () => refresh());
-  draft.addEventListener("change", () => text.placeholder !== wordsFor(draft.value.symbol, samples.taught) && refresh());
+  draft.addEventListener(
+    "change",
+    () => text.placeholder !== wordsFor(draft.value.symbol, samples.taught) && refresh(),
+  );
   const again = button("Write it again", () => refresh(++seed), { symbol: "again", bare: true });
   const head = h("div", { class: "trial-head" }, h("h2", {}, "Try it"), text, again);
   const hint = h("small", {}, "Dark letters come from your samples. Grey ones have none yet.");

@@ -24,11 +24,23 @@ export async function start(root) {
   const samples = new Samples(draft, picker);
   const choose = (symbol) => draft.amend((value) => (value.symbol = symbol));
   const alphabet = new Alphabet(samples, (symbol) => (showMode("letters"), choose(symbol)));
-  const [boxes, paper, words, readers] = [new Boxes(samples), paperForm(samples), trial(samples, draft), readingPad(draft)];
+  const [boxes, paper, words, readers] = [
+    new Boxes(samples),
+    paperForm(samples),
+    trial(samples, draft),
+    readingPad(draft),
+  ];
 
-  const [model, title, advice] = [h("div", { class: "model", "aria-hidden": "true" }), h("h2", {}), h("p", { class: "hint" })];
+  const [model, title, advice] = [
+    h("div", { class: "model", "aria-hidden": "true" }),
+    h("h2", {}),
+    h("p", { class: "hint" }),
+  ];
   const [progress, count] = [h("progress", { "aria-label": "Progress" }), h("small", {})];
-  const [remarks, problem] = [h("p", { class: "remarks", role: "status" }), h("p", { class: "problem", role: "alert" })];
+  const [remarks, problem] = [
+    h("p", { class: "remarks", role: "status" }),
+    h("p", { class: "problem", role: "alert" }),
+  ];
   const state = h("span", { class: "chip", role: "status" });
   const step = (by) => choose(alphabet.beside(draft.value.symbol, by) ?? draft.value.symbol);
   const back = button("Back", () => step(-1), { symbol: "left" });
