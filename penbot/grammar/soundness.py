@@ -11,7 +11,7 @@ from penbot.grammar.syntax import MOST_KNOTS, REACH
 
 MOST_DEPTH = 12
 MOST_LENGTH = 1000  # Of one symbol's control lines, in x-heights. Time and memory go with the ink.
-_CONTEXTS = [entry | leaving for entry in (FIRST, LOW, HIGH) for leaving in (ON, LIFT, FINAL)]
+CONTEXTS = [entry | leaving for entry in (FIRST, LOW, HIGH) for leaving in (ON, LIFT, FINAL)]
 
 
 class _Size(NamedTuple):
@@ -60,7 +60,7 @@ def check_rules(rules: Rules) -> None:
             _check_children(production)
             if production.splits or productions[0].splits:
                 _check_ligature(production, rules)
-        for context in _CONTEXTS:
+        for context in CONTEXTS:
             if not any(admits(production.when, context) for production in productions):
                 raise _mistake(productions[0], "some place in a word has no form; give it a rule with no `when`")
 
@@ -76,7 +76,7 @@ def _check_children(production: Production) -> None:
         raise _mistake(production, "its first part has an anchor, but there is no ink to anchor it on")
     for child in children:
         if isinstance(child, Lines) and not any(knot.when == ANYWHERE for knot in child.knots):
-            for context in _CONTEXTS:
+            for context in CONTEXTS:
                 if admits(production.when, context) and not any(admits(knot.when, context) for knot in child.knots):
                     raise _mistake(production, "in some place in a word, one of its strokes has no knots")
 

@@ -72,10 +72,10 @@ def choose_hand(hand: str | Path, seed: int, variety: float | None, joining: flo
         name, path = writer.name, SHIPPED / f"{base_for(seed) if writer.name == RANDOM_HAND else writer.name}.hand"
     else:
         name, path = str(Path(hand).resolve()), Path(hand)
-    return writer, HandChoice(name, seed, variety, joining, _copies(path), asdict(writer.style), writer.preferences)
+    return writer, HandChoice(name, seed, variety, joining, copies_of(path), asdict(writer.style), writer.preferences)
 
 
-def _copies(first: Path) -> tuple[str, ...]:
+def copies_of(first: Path) -> tuple[str, ...]:
     paths, numbers = [first], {first.resolve(): 1}
     texts: list[str] = []
 

@@ -63,13 +63,18 @@ def add_to(hand: HandFile, learnt: Learnt, sources: str) -> None:
         blocks.append(remark + format_rules(forms, "extra" if symbol in hand.extras_only else "rule"))
     text = "\n" * (1 + (not hand.content.endswith(b"\n"))) + "\n".join(blocks)
     content = hand.content + text.replace("\n", "\r\n" if b"\r\n" in hand.content else "\n").encode()
-    if hand.path.exists() and not os.access(hand.path, os.W_OK):
-        raise BadInput(f"Can't add to {hand.path}: it is read-only. Teach a copy of it.")
-    _vet(content, hand.path)
-    write_all({hand.path: content})
+    rewrite(hand.path, content, "taught")
 
 
-def _vet(content: bytes, path: Path) -> None:
+def rewrite(path: Path, content: bytes, verb: str) -> None:
+    """`verb` ends the words "Nothing was" in a refusal."""
+    if path.exists() and not os.access(path, os.W_OK):
+        raise BadInput(f"Can't add to {path}: it is read-only. Teach a copy of it.")
+    _vet(content, path, verb)
+    write_all({path: content})
+
+
+def _vet(content: bytes, path: Path, verb: str) -> None:
     """A hand that would not open must not replace one that does. The trial lies beside it, to find the same bases."""
     try:
         with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".penbot-", delete=False) as file:
@@ -78,7 +83,7 @@ def _vet(content: bytes, path: Path) -> None:
             trial.write_bytes(content)
             load_hand(trial)
         except BadInput as error:
-            raise BadInput(f"Nothing was taught, since {str(error).replace(str(trial), str(path))}") from error
+            raise BadInput(f"Nothing was {verb}, since {str(error).replace(str(trial), str(path))}") from error
         finally:
             trial.unlink()
     except OSError as error:
