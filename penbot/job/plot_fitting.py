@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -15,7 +16,9 @@ from penbot.page.setup import PageSetup
 from penbot.svg.curves import straight
 
 _HALVINGS = 9
+_ARM_HALVINGS = 3  # Each is a search of the desk, and a size near one that fits may not fit.
 _SPARE = 0.99  # Of the size that just fits a machine, since its lines and arcs only follow the curves nearly.
+_CLEAR_MM = 0.5  # Of the ends of the travel, for the same reason.
 _LEAST_SHARE_OF_ROOM = 1e-3
 _LARGEST_MM = 5000
 
@@ -53,44 +56,85 @@ def true_size(ink: Drawing, page: PageSetup | None) -> Lay:
     return Lay(page.sheet, 1.0, first_mm)
 
 
-def fitted(ink: Drawing, page: PageSetup | None, order: Commission) -> Lay:
+def fitted(ink: Drawing, page: PageSetup | None, order: Commission, most_scale: float) -> Lay:
     """As large as the margins of `page` and the machine's reach allow. A drawing on its own sheet never grows."""
     low_mm, high_mm = bounds_mm(ink)
     span_mm, own = high_mm - low_mm, ink.sheet
 
+    @cache
     def reached(lay: Lay) -> bool:
-        return placement_of(lay.of(_outline(low_mm, high_mm, own)), order) is not None
+        return placement_of(lay.of(_stand_in(low_mm, high_mm, own)), order) is not None
+
+    def largest(lay: Callable[[float], Lay], most: float) -> Lay:
+        return _largest(lay, min(most, most_scale), reached, exactly=isinstance(order.profile, Profile))
+
+    def best(lays: list[Lay], most: float) -> Lay:
+        return max(lays, key=lambda lay: (reached(lay), round(lay.scale / most, 2)))
 
     if page is None:
         most = min(1, _LARGEST_MM / max(own.width_mm, own.height_mm))
-        return _largest(lambda scale: Lay(Sheet(own.width_mm * scale, own.height_mm * scale), scale), most, reached)
+
+        def bordered(across_mm: float, down_mm: float) -> Lay:
+            def lay(scale: float) -> Lay:
+                sheet = Sheet(own.width_mm * scale + 2 * across_mm, own.height_mm * scale + 2 * down_mm)
+                return Lay(sheet, scale, complex(across_mm, down_mm))
+
+            return largest(lay, most)
+
+        plain = bordered(0, 0)
+        if not isinstance(order.profile, Profile) or (plain.scale == most and reached(plain)):
+            return plain
+        x_mm, y_mm = _gripped_mm(order.profile, order.origin_mm)
+        return best([plain, bordered(x_mm, y_mm), bordered(y_mm, x_mm)], most)
+
+    def centred(first_mm: complex, last_mm: complex) -> Lay:
+        middle_mm = (first_mm + last_mm) / 2
+        return largest(
+            lambda scale: Lay(page.sheet, scale, middle_mm - (low_mm + high_mm) / 2 * scale),
+            _filling(last_mm - first_mm, span_mm),
+        )
 
     first_mm, last_mm = _room_mm(page)
-    room_mm = last_mm - first_mm
+    most, middle = _filling(last_mm - first_mm, span_mm), centred(first_mm, last_mm)
+    if not isinstance(order.profile, Profile) or (middle.scale == most and reached(middle)):
+        return middle
+    # The sheet overhangs the machine, so the part that is in reach has more room than its middle.
+    blank = replace(ink.taking(np.zeros(0, np.int64)), sheet=page.sheet)
+    turns_deg = [None, 0.0, 90.0, 270.0] if order.rotate_deg is None else [order.rotate_deg]
+    parts = (
+        _in_reach(first_mm, last_mm, place(blank, order.profile, order.origin_mm, turn), order.profile)
+        for turn in turns_deg
+    )
+    return best([middle, *(centred(*part) for part in parts if part)], most)
+
+
+def _filling(room_mm: complex, span_mm: complex) -> float:
     sides = (room_mm.real, span_mm.real), (room_mm.imag, span_mm.imag)
-    most = min((side_mm / ink_mm for side_mm, ink_mm in sides if ink_mm > 1e-9), default=1.0)
+    return min((side_mm / ink_mm for side_mm, ink_mm in sides if ink_mm > 1e-9), default=1.0)
 
-    def towards(across: float, down: float) -> Lay:
-        def lay(scale: float) -> Lay:
-            spare_mm = room_mm - span_mm * scale
-            corner_mm = first_mm + complex(across * spare_mm.real, down * spare_mm.imag)
-            return Lay(page.sheet, scale, corner_mm - low_mm * scale)
 
-        return _largest(lay, most, reached)
+def _in_reach(
+    first_mm: complex, last_mm: complex, placement: Placement, profile: Profile
+) -> tuple[complex, complex] | None:
+    """The part of a box on the sheet that lies under the machine's travel."""
+    across_mm, up_mm = (np.array([_CLEAR_MM, axis.travel_mm - _CLEAR_MM]) for axis in (profile.x, profile.y))
+    corners_mm = placement.to_page(np.add.outer(across_mm, 1j * up_mm).ravel())
+    low_mm = complex(max(first_mm.real, corners_mm.real.min()), max(first_mm.imag, corners_mm.imag.min()))
+    high_mm = complex(min(last_mm.real, corners_mm.real.max()), min(last_mm.imag, corners_mm.imag.max()))
+    return (low_mm, high_mm) if low_mm.real < high_mm.real and low_mm.imag < high_mm.imag else None
 
-    centred = towards(0.5, 0.5)
-    if not isinstance(order.profile, Profile) or (centred.scale == most and reached(centred)):
-        return centred
-    # The sheet overhangs the machine, so a side or a corner of it has more room than its middle.
-    lays = [centred, *(towards(across, down) for across, down in ((0.5, 0), (0.5, 1), (0, 0.5), (0, 0), (0, 1)))]
-    return max(lays, key=lambda lay: (reached(lay), round(lay.scale / most, 2)))
+
+def _gripped_mm(profile: Profile, origin_mm: tuple[float, float] | None) -> tuple[float, float]:
+    """The borders that a sheet needs where its corner lies outside the travel, as under a roller's grip."""
+    x_mm, y_mm = origin_mm or profile.origin_mm
+    return max(0, -x_mm) + _CLEAR_MM, max(0, -y_mm, y_mm - profile.y.travel_mm) + _CLEAR_MM
 
 
 def _room_mm(page: PageSetup) -> tuple[complex, complex]:
     return complex(*page.area[:2]), complex(*page.area[2:])
 
 
-def _largest(lay: Callable[[float], Lay], most: float, reached: Callable[[Lay], bool]) -> Lay:
+def _largest(lay: Callable[[float], Lay], most: float, reached: Callable[[Lay], bool], *, exactly: bool) -> Lay:
     """The full size also if no size is in reach: planning then says why."""
     if reached(lay(most)):
         return lay(most)
@@ -100,16 +144,19 @@ def _largest(lay: Callable[[float], Lay], most: float, reached: Callable[[Lay], 
         if fits < _LEAST_SHARE_OF_ROOM * most:
             return lay(most)
     too_large = 2 * fits
-    for _ in range(_HALVINGS):
+    for _ in range(_HALVINGS if exactly else _ARM_HALVINGS):
         middle = (fits + too_large) / 2
         fits, too_large = (middle, too_large) if reached(lay(middle)) else (fits, middle)
-    return lay(fits * _SPARE)
+    return lay(fits * _SPARE if exactly else fits)
 
 
-def _outline(low_mm: complex, high_mm: complex, sheet: Sheet) -> Drawing:
-    corners_mm = np.array([low_mm, complex(high_mm.real, low_mm.imag), high_mm, complex(low_mm.real, high_mm.imag)])
-    sides_mm = straight(corners_mm, np.roll(corners_mm, -1))
-    return Drawing(sheet, sides_mm, np.array([0, 4]), np.ones((4, 2)), np.full(4, NO_CHARACTER), np.zeros(1, np.int64))
+def _stand_in(low_mm: complex, high_mm: complex, sheet: Sheet) -> Drawing:
+    """The box, and a cross in it: an arm may reach all round its own base, and not into the middle."""
+    way = np.array([0, 1, 1 + 1j, 1j, 0, 1 + 1j, 1, 1j])
+    corners_mm = low_mm + way.real * (high_mm - low_mm).real + 1j * way.imag * (high_mm - low_mm).imag
+    sides_mm, count = straight(corners_mm[:-1], corners_mm[1:]), len(way) - 1
+    nobody = np.full(count, NO_CHARACTER)
+    return Drawing(sheet, sides_mm, np.array([0, count]), np.ones((count, 2)), nobody, np.zeros(1, np.int64))
 
 
 def placement_of(ink: Drawing, order: Commission) -> Placement | None:
@@ -117,7 +164,7 @@ def placement_of(ink: Drawing, order: Commission) -> Placement | None:
     try:
         if isinstance(order.profile, Profile):
             return place(ink, order.profile, order.origin_mm, order.rotate_deg)
-        box = _outline(*bounds_mm(ink), ink.sheet)
+        box = _stand_in(*bounds_mm(ink), ink.sheet)
         return plan_pages([box], order.profile, order.origin_mm, order.rotate_deg).placement
     except BadInput:
         return None

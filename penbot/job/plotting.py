@@ -22,6 +22,8 @@ from penbot.page.setup import PageSetup
 from penbot.svg.artwork import Artwork, Hatch, PenChoice
 from penbot.svg.reading import read_svg
 
+_ARM_RETRIES, _ARM_SHRINK = 3, 0.8
+
 
 def plot(
     path: str | Path,
@@ -42,26 +44,36 @@ def plot(
     layers = [layers] if isinstance(layers, str | int) else layers
     fit = fit or (page is not None and page.fit)
     artwork = read_svg(path, hatch=None if fit else hatch, pens=pens)
-    # The whole drawing settles the size and the place, so that layers that are plotted apart lie in register.
-    ink, named, skipped = _inked(artwork, None, order, path)
-    lay = fitted(ink, page, order) if fit else true_size(ink, page)
-    placement = placement_of(lay.of(ink), order)
-    if layers is not None and placement:
-        order = replace(order, origin_mm=placement.origin_mm, rotate_deg=placement.rotate_deg)
-    if fit and hatch:  # Its spacing is meant on the paper.
-        artwork = read_svg(path, hatch=replace(hatch, scale=lay.scale), pens=pens)
-    if layers is not None or (fit and hatch):
-        ink, named, skipped = _inked(artwork, layers, order, path)
 
-    ink = lay.of(ink)
-    if keep_order:
-        ink = ink.taking(np.argsort(ink.pen, kind="stable"))
-    else:
-        ink = route(ink, start_mm=_home_mm(placement, order.profile))
-    job = order.job(path.name.encode(errors="replace").decode(), [ink])
-    remedy = " Or shrink the drawing with --fit." * (job.motion is None and placement is None and not fit)
-    used = tuple(pen for pen in named if pen.number in job.pen_numbers)
-    return replace(job, pens=used, skipped=skipped, scale=lay.scale, misfit=job.misfit + remedy)
+    def planned(most_scale: float) -> Job:
+        # The whole drawing settles the size and the place, so that layers that are plotted apart lie in register.
+        ink, named, skipped = _inked(artwork, None, order, path)
+        lay = fitted(ink, page, order, most_scale) if fit else true_size(ink, page)
+        placement, pinned = placement_of(lay.of(ink), order), order
+        if placement and (fit or layers is not None):
+            pinned = replace(order, origin_mm=placement.origin_mm, rotate_deg=placement.rotate_deg)
+        drawn = artwork
+        if fit and hatch:  # Its spacing is meant on the paper.
+            drawn = read_svg(path, hatch=replace(hatch, scale=lay.scale), pens=pens)
+        if layers is not None or drawn is not artwork:
+            ink, named, skipped = _inked(drawn, layers, order, path)
+        ink = lay.of(ink)
+        if keep_order:
+            ink = ink.taking(np.argsort(ink.pen, kind="stable"))
+        else:
+            ink = route(ink, start_mm=_home_mm(placement, order.profile))
+        job = pinned.job(path.name.encode(errors="replace").decode(), [ink])
+        remedy = " Or shrink the drawing with --fit." * (job.motion is None and placement is None and not fit)
+        used = tuple(pen for pen in named if pen.number in job.pen_numbers)
+        return replace(job, pens=used, skipped=skipped, scale=lay.scale, misfit=job.misfit + remedy)
+
+    job = planned(np.inf)
+    if fit and layers is None and not isinstance(order.profile, Profile):
+        # An arm was asked only about the box round the ink, and may yet stick at some point inside it.
+        for _ in range(_ARM_RETRIES):
+            if job.motion is None:
+                job = planned(job.scale * _ARM_SHRINK)
+    return job
 
 
 def _inked(
