@@ -17,7 +17,7 @@ _MOST_LISTED = 12
 
 def numbered(artwork: Artwork, layers: Sequence[str | int] | None, profile: Machine) -> tuple[Artwork, list[NamedPen]]:
     """The artwork of those layers, in which each pen's index is one less than its number."""
-    used = sorted({*np.unique(artwork.pen).tolist(), *(run.pen for run in artwork.texts)})
+    used = sorted({*np.unique(artwork.pen).tolist(), *(pen for run in artwork.texts for pen in run.pens)})
     own = [artwork.pens[index].number for index in used]
     if None not in own and len(set(own)) == len(own):
         used.sort(key=lambda index: artwork.pens[index].number or 0)
@@ -35,7 +35,7 @@ def numbered(artwork: Artwork, layers: Sequence[str | int] | None, profile: Mach
         artwork,
         curves=artwork.curves if kept.all() else artwork.curves.select(kept),
         pen=renamed[artwork.pen[kept]],
-        texts=tuple(replace(run, pen=numbers[run.pen] - 1) for run in artwork.texts if run.pen in numbers),
+        texts=tuple(run.with_pens(renamed.tolist()) for run in artwork.texts if run.pens & numbers.keys()),
     ), [NamedPen(number, pen.name, pen.colour, pen.pause) for number, pen in pens]
 
 

@@ -17,7 +17,7 @@ from penbot.page.layout import lay_out
 from penbot.page.overlay import overlay
 from penbot.page.setup import PageSetup
 from penbot.page.text import WORD_JOINER, read_paragraphs
-from penbot.svg.artwork import Artwork, TextRun
+from penbot.svg.artwork import Artwork, Span, TextRun
 from penbot.svg.curves import Curves
 
 _X_HEIGHT_EM = 0.4  # Less than in type: a hand is wider, and its stems are taller.
@@ -44,6 +44,10 @@ def ink_and_cuts(
         lines = _lines(runs, writer() if callable(writer) else writer)
         for run, line in zip(runs, lines, strict=True):
             whole = _set(line, run, sheet, pen_width_mm)
+            if (whole.pen < 0).any():
+                whole = _plain(whole.taking(np.flatnonzero(whole.pen >= 0)))
+            if not whole.stroke_count:
+                continue
             pieces.append(_shown(whole, run))
             if pieces[-1] is not whole:
                 cuts.append(f"{_named(run)} is cut by the page's edge or a clip path.")
@@ -127,10 +131,34 @@ def _lines(runs: Sequence[TextRun], writer: Writer) -> Iterator[Drawing]:
                 text.x_height_mm[own],
             )
             line = replace(line, character=line.character - first, pen=line.pen + run.pen, lettering=lettering)
+            scale, baseline_mm = run.font_size * _X_HEIGHT_EM / _SCROLL.x_height_mm, lettering.origin_mm.imag.mean()
+            line = _in_spans(line, run, scale) if run.spans else line
             left_mm, right_mm = line.controls_mm[:, ::3].real.min(), line.controls_mm[:, ::3].real.max()
-            anchor_mm = complex(left_mm + _SHARES[run.side] * (right_mm - left_mm), lettering.origin_mm.imag.mean())
-            scale = run.font_size * _X_HEIGHT_EM / _SCROLL.x_height_mm
+            anchor_mm = complex(left_mm + _SHARES[run.side] * (right_mm - left_mm), baseline_mm)
             yield moved(line, scale, -anchor_mm * scale)
+
+
+def _in_spans(line: Drawing, run: TextRun, units_per_mm: float) -> Drawing:
+    """Each span with its own pen, size and level. A joined stroke goes with its first letter."""
+    text = line.lettering
+    first, pen, drop, scale = map(np.array, zip(Span(0, run.pen, 0, 1), *run.spans, strict=True))
+    from_mm = text.origin_mm[np.minimum(first, len(text.origin_mm) - 1)]
+    to_mm = from_mm + np.append(0, np.cumsum(np.diff(from_mm.real) * (scale[:-1] - 1))) + 1j * drop / units_per_mm
+    shift_mm = to_mm - from_mm * scale
+    of_letter = np.searchsorted(first, np.arange(len(text.origin_mm)), side="right") - 1
+    of_stroke = of_letter[line.character[line.stroke_starts[:-1]]]
+    of_segment = np.repeat(of_stroke, np.diff(line.stroke_starts))[:, None]
+    origin_mm = text.origin_mm * scale[of_letter] + shift_mm[of_letter]
+    return replace(
+        line,
+        controls_mm=line.controls_mm * scale[of_segment] + shift_mm[of_segment],
+        pen=pen[of_stroke],
+        lettering=replace(text, origin_mm=origin_mm, x_height_mm=text.x_height_mm * scale[of_letter]),
+    )
+
+
+def _plain(line: Drawing) -> Drawing:
+    return replace(line, character=np.full_like(line.character, NO_CHARACTER), lettering=Lettering())
 
 
 def _set(line: Drawing, run: TextRun, sheet: Sheet, pen_width_mm: float) -> Drawing:
@@ -151,7 +179,7 @@ def _set(line: Drawing, run: TextRun, sheet: Sheet, pen_width_mm: float) -> Draw
     line = _kept_in(room_mm + np.array([[1], [-1]]) * pen_width_mm / 2, line, anchor_mm, run.font_size * abs(down))
     if across.real > 0 and abs(down - 1j * abs(across)) + abs(across.imag) < 0.02 * abs(across):
         return line
-    return replace(line, character=np.full_like(line.character, NO_CHARACTER), lettering=Lettering())
+    return _plain(line)
 
 
 def _kept_in(room_mm: Floats, line: Drawing, anchor_mm: complex, em_mm: float) -> Drawing:
@@ -175,8 +203,11 @@ def _shown(line: Drawing, run: TextRun) -> Drawing:
     from penbot.svg.clipping import clip
 
     paper = shapely.box(0, 0, sheet.width_mm, sheet.height_mm)
-    left = clip(_curves(line), paper if run.clip is None else paper.intersection(run.clip))
-    cut = _unlettered(left, np.full(len(left), run.pen), sheet)
+    left = clip(
+        replace(_curves(line), owner=np.arange(line.stroke_count)),
+        paper if run.clip is None else paper.intersection(run.clip),
+    )
+    cut = _unlettered(left, line.pen[left.owner], sheet)
     return line if cut.stroke_count >= line.stroke_count and cut.ink_mm > line.ink_mm - _SLACK_MM else cut
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
@@ -41,6 +41,15 @@ class Pen:
     pause: bool = False  # Its layer asks for a stop before it, even if the pen stays the same.
 
 
+class Span(NamedTuple):
+    """Where a line of text changes its pen, its size or its level."""
+
+    first: int  # How many letters come before it, spaces aside.
+    pen: int
+    drop: float  # Below the baseline, in the line's units.
+    scale: float
+
+
 @dataclass(frozen=True, eq=False)
 class TextRun:
     """One line of `<text>`. Its anchor and size are in its own units, which `matrix` takes to the page."""
@@ -52,6 +61,16 @@ class TextRun:
     matrix: Floats  # (2, 3)
     pen: int
     clip: BaseGeometry | None = None  # On the page. Only what lies within it shows.
+    spans: tuple[Span, ...] = ()
+
+    @property
+    def pens(self) -> set[int]:
+        return {self.pen, *(span.pen for span in self.spans)}
+
+    def with_pens(self, renamed: list[int]) -> TextRun:
+        """Letters whose pen becomes -1 take their room, and are not drawn."""
+        spans = tuple(span._replace(pen=renamed[span.pen]) for span in self.spans)
+        return replace(self, pen=renamed[self.pen], spans=spans)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """Which declarations reach each element: its attributes, the style sheets and its `style`."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import Any
@@ -13,6 +14,9 @@ from penbot.svg.style import PRESENTATION_ATTRIBUTES, Declaration, Style, comput
 Block = tuple[tuple[Declaration, ...], tuple[Declaration, ...]]  # The normal ones, and the important ones.
 _STYLING = PRESENTATION_ATTRIBUTES | {"style"}
 _MEDIA = {"", "all", "screen", "only screen", "(prefers-color-scheme: light)"}
+_SIZE_QUERY = re.compile("width|height|aspect-ratio|orientation", re.IGNORECASE)
+_NESTED = "&"  # Stands among the declarations for a rule within a rule.
+_UNFOLLOWED = {_NESTED, "translate", "rotate", "scale", "offset", "offset-path"}
 
 
 def _block(source: Any) -> Block:
@@ -22,6 +26,8 @@ def _block(source: Any) -> Block:
         if item.type == "declaration":
             name = item.name if item.name.startswith("--") else item.lower_name
             (important if item.important else normal).append((name, tinycss2.serialize(item.value)))
+        elif item.type == "qualified-rule":
+            normal.append((_NESTED, ""))
     return tuple(normal), tuple(important)
 
 
@@ -42,6 +48,8 @@ def _rules(source: Any, note: Callable[[str], None]) -> Iterator[Any]:
             keyword = rule.lower_at_keyword
             if keyword in ("layer", "supports") or (keyword == "media" and _shown_on(tinycss2.serialize(rule.prelude))):
                 yield from _rules(rule.content, note)
+            elif keyword in ("media", "container") and _SIZE_QUERY.search(tinycss2.serialize(rule.prelude)):
+                note("css")
 
 
 class Cascade:
@@ -60,6 +68,7 @@ class Cascade:
             from penbot.svg.selectors import matches
 
             self._matched = matches(root, [rule.prelude for rule in rules], budget)
+        self._note = note
         self._styling: dict[tuple[str, ...], list[str]] = {}
         self._known: dict[tuple[object, ...], tuple[Style, Style]] = {}
         self._distinct: dict[Style, Style] = {}
@@ -75,6 +84,8 @@ class Cascade:
             blocks = [*(self._blocks[rule] for rule in matched), _inline_block(attributes.get("style", ""))]
             declarations = [(name, attributes[name]) for name in names]
             declarations += [declaration for rank in (0, 1) for block in blocks for declaration in block[rank]]
+            if any(name in _UNFOLLOWED and value.strip() != "none" for name, value in declarations):
+                self._note("css")
             style = computed(parent, declarations)
             # The parent is kept so that no other style can take its id.
             known = self._known[key] = self._distinct.setdefault(style, style), parent

@@ -14,6 +14,7 @@ Areas = NDArray[np.object_]
 
 _TOLERANCE_MM = 0.002
 _EDGE_MM = 1e-6  # A line along the very edge is inside.
+_CURVED_EDGE_MM = 1.25 * _TOLERANCE_MM  # So is a curve that the edge's chords stand for.
 _MOST_CROSSINGS = 20_000  # Of one shape with itself: a few seconds of work.
 _FARTHEST_MM = 1e9  # Shapely overflows on absurd coordinates.
 _MOST_CUTS = 2_000_000
@@ -43,7 +44,8 @@ def clip(curves: Curves, area: BaseGeometry) -> Curves:
     """What lies in the area, in the same order and direction."""
     if area.is_empty or not len(curves):
         return Curves.empty()
-    area = area.buffer(_EDGE_MM, join_style="mitre")
+    edge_mm = _EDGE_MM if area.equals(area.envelope) else _CURVED_EDGE_MM
+    area = area.buffer(edge_mm, join_style="mitre")
     shapely.prepare(area)
     inside, unsure = _sort_segments(curves.controls, area)
     if inside.all():
@@ -61,7 +63,7 @@ def clip(curves: Curves, area: BaseGeometry) -> Curves:
     parts = curves.stretches(subpath, first, last)
     # A line that only touches the area from outside leaves no dot.
     size_mm = np.add.reduceat(np.abs(np.diff(parts.controls)).sum(axis=1), parts.starts[:-1])
-    return parts.select((size_mm > _TOLERANCE_MM) | (last - first == np.diff(curves.starts)[subpath]))
+    return parts.select((size_mm > _TOLERANCE_MM + 4 * edge_mm) | (last - first == np.diff(curves.starts)[subpath]))
 
 
 def edges_of(areas: Areas | BaseGeometry) -> tuple[Points, Points, Ints]:

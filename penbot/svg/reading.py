@@ -3,6 +3,7 @@
 document (XML, CSS) → scene (shapes in their places) → painting (lines, clipped) → the page's edge → pens
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import cast, get_args
@@ -13,7 +14,7 @@ from penbot.errors import BadInput
 from penbot.files import read_bytes
 from penbot.ink.arrays import Floats
 from penbot.svg import transforms
-from penbot.svg.artwork import Artwork, Hatch, PenChoice, Side, TextRun
+from penbot.svg.artwork import Artwork, Hatch, PenChoice, Side, Span, TextRun
 from penbot.svg.clips import Clips
 from penbot.svg.curves import Curves
 from penbot.svg.document import Document
@@ -70,31 +71,29 @@ def _artwork(document: Document, hatch: Hatch | None, choice: PenChoice) -> Artw
     if (np.diff(place) < 0).any():
         order = np.argsort(place, kind="stable")
         curves, place = curves.select(order), place[order]
-    text_colours = np.array([line.colour for _, line in lines], np.int64)
+    looks = [(placed, look) for placed, line in lines for look in line.looks.values()]
+    text_colours = np.array([look.colour for _, look in looks], np.int64)
     colours = np.column_stack([painting.fill, painting.line]).ravel()[curves.owner]
     if not is_white(colours).all():  # White letters stood on a fill, which is now bare paper.
         text_colours[is_white(text_colours)] = 0
     layers = [scene.frames[shape].layer for shape in (curves.owner // 2).tolist()]
-    layers += [placed.frame.layer for placed, _ in lines]
-    order = np.argsort(np.append(place, [placed.shapes_before - 0.5 for placed, _ in lines]), kind="stable")
+    layers += [placed.frame.layer for placed, _ in looks]
+    order = np.argsort(np.append(place, [placed.shapes_before - 0.5 for placed, _ in looks]), kind="stable")
     pen = np.empty(len(order), np.int64)
     pen[order], pens = assign_pens(
         np.append(colours, text_colours)[order], [layers[index] for index in order.tolist()], choice, document.omissions
     )
-    texts = tuple(
-        TextRun(
-            line.text,
-            line.anchor,
-            cast(Side, line.style.text_anchor),
-            line.style.font_size,
-            transforms.stacked([placed.frame.matrix])[0],
-            number,
-            clips.area(placed.frame.clip),
-        )
-        for (placed, line), number in zip(lines, pen[len(curves) :].tolist(), strict=True)
-    )
+    text_pens = iter(pen[len(curves) :].tolist())
+    texts = tuple(_run(placed, line, text_pens, clips) for placed, line in lines)
     curves = replace(curves, owner=curves.owner // 2)
     return Artwork(page_mm.real, page_mm.imag, curves, pen[: len(curves)], pens, texts, document.omissions.sentences())
+
+
+def _run(placed: Placed, line: Line, pens: Iterator[int], clips: Clips) -> TextRun:
+    em, side = line.style.font_size, cast(Side, line.style.text_anchor)
+    head, *spans = (Span(first, next(pens), look.drop, look.font_size / em) for first, look in line.looks.items())
+    matrix = transforms.stacked([placed.frame.matrix])[0]
+    return TextRun(line.text, line.anchor, side, em, matrix, head.pen, clips.area(placed.frame.clip), tuple(spans))
 
 
 def _add_root(scene: Scene) -> complex | None:

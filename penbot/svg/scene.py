@@ -18,6 +18,7 @@ from penbot.svg.transforms import IDENTITY, Matrix, product
 
 _DRAWN = SHAPES | {"g", "a", "svg", "switch", "use", "text", "image", "foreignObject", "flowRoot"}
 _NO_BOX = Box(0, 0, 0, 0)
+_MASK_REGION = {"x": "-10%", "y": "-10%", "width": "120%", "height": "120%"}
 
 
 class Clip(NamedTuple):
@@ -156,6 +157,8 @@ class Scene:
             inner = frame
             if kind == "clipPath":
                 inner = self.transformed(source, document.style_in_place(source), frame)
+            elif region := self._mask_region(source, element, style, frame):
+                clip = Clip(clip, frame.matrix, region)
             if source.get(units) == "objectBoundingBox":
                 box = self._box_of(element, style, frame)
                 if box == _NO_BOX:  # Text has no size until a hand writes it.
@@ -164,6 +167,23 @@ class Scene:
                 inner = inner.under((box.width, 0, 0, box.height, box.x, box.y))
             clip = Clip(clip, inner.matrix, frame.viewport, source)
         return frame._replace(clip=clip)
+
+    def _mask_region(self, mask: Element, element: Element, style: Style, frame: Frame) -> Box | None:
+        """The rectangle beyond which a mask hides everything, if it states one."""
+        if not _MASK_REGION.keys() & mask.attrib.keys():
+            return None
+        absolute = mask.get("maskUnits") == "userSpaceOnUse"
+        wholes = frame.viewport[2:] if absolute else (1, 1)
+        x, y, width, height = (
+            length(mask.get(name, usual), whole, style.font_size) or 0
+            for (name, usual), whole in zip(_MASK_REGION.items(), wholes * 2, strict=True)
+        )
+        box = Box(0, 0, 1, 1) if absolute else self._box_of(element, style, frame)
+        if box == _NO_BOX:
+            return None
+        return Box(
+            box.x + x * box.width, box.y + y * box.height, max(width, 0) * box.width, max(height, 0) * box.height
+        )
 
     def _box_of(self, element: Element, style: Style, frame: Frame) -> Box:
         """The bounds of its shapes, in its own units."""

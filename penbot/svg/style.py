@@ -16,6 +16,7 @@ NO_PAINT = "none"
 MOST_VALUE_CHARACTERS = 10_000  # After `var()` is filled in, which can double a value at each step.
 _URL = re.compile(r"""url\(\s*(["']?)([^)]*?)\1\s*\)(.*)""", re.IGNORECASE | re.DOTALL)
 _VARIABLE = re.compile(r"var\(\s*(--[\w-]+)\s*(?:,((?:[^()]|\([^()]*\))*))?\)")
+_NEEDS_UNITS = re.compile(r"(?:translate|rotate|skew)[xyz]?\(([^()]*)\)", re.IGNORECASE)
 _FONT_SHORTHAND = re.compile(rf"(?:^|\s)({NUMBER}(?:[a-z]+|%))(?=[\s/])")
 _FONT_SIZES = {"xx-small": 9, "x-small": 10, "small": 13, "medium": 16, "large": 18, "x-large": 24, "xx-large": 32}
 _GEOMETRY = {"x", "y", "width", "height", "cx", "cy", "r", "rx", "ry", "d"}
@@ -54,6 +55,7 @@ class Style(NamedTuple):
     transform_origin: str = ""
     transform_box: str = "view-box"
     vector_effect: str = "none"
+    baseline_shift: str = "baseline"
     stop_color: str = BLACK
     stop_opacity: float = 1
     geometry: tuple[Declaration, ...] = ()  # Places and sizes set by CSS, which beat the attributes.
@@ -107,6 +109,12 @@ def _optional(value: str) -> str:
     return "" if value.lower() == "none" else value
 
 
+def _css_transform(value: str) -> str | None:
+    """Unlike the attribute, it needs units on every length and angle but 0."""
+    arguments = (word for listed in _NEEDS_UNITS.findall(value) for word in words(listed))
+    return None if any(re.fullmatch(NUMBER, word) and float(word) for word in arguments) else value
+
+
 def _one_of(*choices: str) -> Callable[[str], str | None]:
     return lambda value: value.lower() if value.lower() in choices else None
 
@@ -118,8 +126,10 @@ _PARSERS: Mapping[str, Callable[[str], object]] = {
     **dict.fromkeys(["opacity", "fill-opacity", "stroke-opacity", "stop-opacity"], _opacity),
     **dict.fromkeys(["fill-rule", "clip-rule"], _one_of("nonzero", "evenodd")),
     **dict.fromkeys(["marker-start", "marker-mid", "marker-end", "clip-path", "mask", "filter"], _optional),
-    **dict.fromkeys(["transform", "transform-origin", "stroke-dashoffset"], str),
+    **dict.fromkeys(["transform-origin", "stroke-dashoffset"], str),
     **dict.fromkeys(["display", "overflow", "dominant-baseline", "transform-box", "vector-effect"], str.lower),
+    "transform": _css_transform,
+    "baseline-shift": str.lower,
     "stroke-width": _size,
     "stroke-dasharray": _dashes,
     "stroke-linecap": _one_of("butt", "round", "square"),
@@ -170,7 +180,7 @@ def computed(parent: Style, declarations: list[Declaration]) -> Style:
     geometry = {}
     for name, value in _longhands(declarations, variables):
         if name in _GEOMETRY:
-            geometry[name] = value.removeprefix("path(").strip("\"')")
+            geometry[name] = value.removeprefix("path(").strip("\"')") if name == "d" else value
         elif name in _PARSERS or name == "font-size":
             field = name.replace("-", "_")
             parsed: object

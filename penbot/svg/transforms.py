@@ -8,12 +8,12 @@ from functools import lru_cache
 import numpy as np
 
 from penbot.ink.arrays import Floats
-from penbot.svg.lengths import NUMBER, Box, angle_rad, length
+from penbot.svg.lengths import NUMBER, Box, angle_rad, length, words
 
 # In SVG's order: x' = a x + c y + e, y' = b x + d y + f. One at a time, tuples are quicker than arrays.
 Matrix = tuple[float, float, float, float, float, float]
 IDENTITY: Matrix = (1, 0, 0, 1, 0, 0)
-_CALL = re.compile(r"[\s,]*([a-zA-Z3]+)\s*\(([^()]*)\)")
+_CALL = re.compile(r"[\s,]*([a-zA-Z3]+)\s*\(((?:[^()]|\((?:[^()]|\([^()]*\))*\))*)\)")
 _ARGUMENT = re.compile(rf"{NUMBER}(?:[a-zA-Z]+|%)?")
 _SIDES = {"left": "0%", "top": "0%", "center": "50%", "right": "100%", "bottom": "100%"}
 
@@ -66,7 +66,7 @@ def parse_transform(text: str, box: Box, em: float) -> Matrix:
     """Percentages refer to `box`. A list with any error in it does nothing, as in a browser."""
     matrix, at = IDENTITY, 0
     while call := _CALL.match(text, at):
-        step = _step(call[1].lower(), _ARGUMENT.findall(call[2]), box, em)
+        step = _step(call[1].lower(), words(call[2]) if "(" in call[2] else _ARGUMENT.findall(call[2]), box, em)
         if step is None:
             return IDENTITY
         matrix, at = product(matrix, step), call.end()
@@ -110,7 +110,7 @@ def _step(name: str, arguments: list[str], box: Box, em: float) -> Matrix | None
 
 def origin(text: str, box: Box, em: float) -> tuple[float, float]:
     """A `transform-origin`, from the corner of `box`."""
-    across, down, *_ = *text.lower().split(), "center", "center"
+    across, down, *_ = *words(text.lower()), "center", "center"
     if across in ("top", "bottom") or down in ("left", "right"):
         across, down = down, across
     x, y = length(_SIDES.get(across, across), box.width, em), length(_SIDES.get(down, down), box.height, em)
