@@ -13,7 +13,7 @@ export function writeWith(key) {
 }
 
 /** A dialog that stays open, with the reason, if `act` is refused. */
-function ask(title, verb, fields, act) {
+export function ask(title, verb, fields, act) {
   const problem = h("p", { class: "problem", role: "alert" });
   async function onsubmit(event) {
     event.preventDefault();
