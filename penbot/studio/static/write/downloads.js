@@ -17,6 +17,8 @@ const FORMATS = {
   ".inkml": ["InkML", "Ink with its words"],
 };
 
+const UNCHOSEN = "To run it on your machine, first choose that under Paper and machine. ";
+
 function stemOf(design, everyRow) {
   const text = design.boxes.map((box) => box.text ?? "").join("\n").trim().split("\n")[0];
   const words = (everyRow ? design.table.name.replace(/\.\w+$/, "") : text).toLowerCase().match(/[\p{L}\p{N}]+/gu);
@@ -57,7 +59,7 @@ export async function offerDownloads(design, row) {
       h("h2", {}, "Download"),
       row > 0 && checkbox("Every piece, with a proof sheet, as a ZIP", (on) => (everyRow = on)),
       list,
-      h("small", {}, `Made for ${machine}. Other machines take other formats. Several files come as one ZIP.`),
+      h("small", {}, `Made for ${machine}. ${design.machine ? "" : UNCHOSEN}Several files come as one ZIP.`),
       problem,
       h("div", { class: "row" }, progress, h("span", { class: "spacer" }), button("Close", () => dialog.close())),
     ),
