@@ -9,6 +9,7 @@ _KINDS = {
     "flowRoot": ("flowed text", "Left out {}, as browsers do. Convert it to plain text."),
     "textPath": ("<textPath>", "Left out {}: text on a path is not written. Convert it to a path."),
     "letters": ("text", "Ignored the spacing and turns of single letters in {}: the hand sets its own."),
+    "vertical": ("vertical text", "Wrote {} with every letter on its side."),
     "css": ("CSS rule", "Ignored {}: size queries, nested rules, translate, rotate, scale and offset."),
     "script": ("<script>", "Did not run {}."),
     "animation": ("animation", "Ignored {}: the drawing is as it stands before it moves."),

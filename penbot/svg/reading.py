@@ -57,7 +57,7 @@ def _artwork(document: Document, hatch: Hatch | None, choice: PenChoice) -> Artw
     if hatch:
         parts.insert(0, painting.hatching(hatch).owned_by(owners))
     curves = Curves.concatenate(parts)
-    lines = [(placed, line) for placed in scene.texts for line in lines_of(placed, document, paints)]
+    lines = [pair for placed in scene.texts for pair in lines_of(placed, document, paints)]
     text_bounds = np.array([_rough_bounds(*pair) for pair in lines]).reshape(-1, 4)
     if page_mm is None:
         far_mm = np.nanmax(np.vstack([curves.bounds(2 * len(owners)), text_bounds, np.zeros(4)]), axis=0)

@@ -42,6 +42,9 @@ class Style(NamedTuple):
     visibility: str = "visible"
     font_size: float = FONT_SIZE
     text_anchor: str = "start"
+    text_transform: str = "none"
+    direction: str = "ltr"
+    writing_mode: str = "horizontal-tb"
     dominant_baseline: str = "auto"
     variables: tuple[Declaration, ...] = ()
     # The rest are not inherited.
@@ -129,7 +132,7 @@ _PARSERS: Mapping[str, Callable[[str], object]] = {
     **dict.fromkeys(["transform-origin", "stroke-dashoffset"], str),
     **dict.fromkeys(["display", "overflow", "dominant-baseline", "transform-box", "vector-effect"], str.lower),
     "transform": _css_transform,
-    "baseline-shift": str.lower,
+    **dict.fromkeys(["baseline-shift", "text-transform", "direction", "writing-mode"], str.lower),
     "stroke-width": _size,
     "stroke-dasharray": _dashes,
     "stroke-linecap": _one_of("butt", "round", "square"),
@@ -137,7 +140,7 @@ _PARSERS: Mapping[str, Callable[[str], object]] = {
     "text-anchor": _one_of("start", "middle", "end"),
 }
 # `transform` differs from one element to the next, and would make each style distinct: it is read apart.
-PRESENTATION_ATTRIBUTES = frozenset({*_PARSERS, "font-size"} - {"transform", "transform-box"})
+PRESENTATION_ATTRIBUTES = frozenset({*_PARSERS, "font-size"} - {"transform", "transform-box", "text-transform"})
 
 
 def _font_size(value: str, inherited: float) -> float | None:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
+from penbot.svg import transforms
 from penbot.svg.document import Document, kind_of
 from penbot.svg.lengths import length, words
 from penbot.svg.limits import CHARACTERS
@@ -22,6 +23,8 @@ _NEW_LINE_EM = 0.7  # A smaller step up or down is a superscript or the like, an
 _LEVEL_EM = 0.05
 _DROP_EM = {"middle": 0.25, "central": 0.35, "mathematical": 0.4, "hanging": 0.72, "text-before-edge": 0.9}
 _DROP_EM |= {"text-after-edge": -0.2, "ideographic": -0.2}
+_MIRRORED = {"start": "end", "middle": "middle", "end": "start"}
+_CASES = {"uppercase": str.upper, "lowercase": str.lower}
 _SHIFTS = {"super": "0.35em", "sub": "-0.2em"}
 
 
@@ -40,13 +43,29 @@ class Line:
     letters: int = 0
 
 
-def lines_of(placed: Placed, document: Document, paints: Paints) -> list[Line]:
+def lines_of(placed: Placed, document: Document, paints: Paints) -> list[tuple[Placed, Line]]:
+    """Each with its own frame, which is turned for vertical text."""
     setter = _Setter(placed, document, paints)
     setter.span(placed.element, placed.style, 0)
     for line in setter.lines:
         line.text = " ".join(line.text.split())
+        if line.style.direction == "rtl":
+            line.style = line.style._replace(text_anchor=_MIRRORED[line.style.text_anchor])
     document.omissions.note("letters", int(setter.letter_by_letter))
-    return setter.lines
+    if not _is_vertical(placed.style):
+        return [(placed, line) for line in setter.lines]
+    document.omissions.note("vertical")
+    return [(placed._replace(frame=placed.frame.under(_downwards(line))), line) for line in setter.lines]
+
+
+def _is_vertical(style: Style) -> bool:
+    return style.writing_mode.startswith(("tb", "vertical"))
+
+
+def _downwards(line: Line) -> transforms.Matrix:
+    """A column is centred on its x."""
+    turned = transforms.about(transforms.turn(math.pi / 2), line.anchor.real, line.anchor.imag)
+    return transforms.product(turned, transforms.shift(0, _DROP_EM["central"] * line.style.font_size))
 
 
 class _Setter:
@@ -94,6 +113,7 @@ class _Setter:
         if text[0].isspace():
             self._write(" ", style, rise)
         text = " ".join(text.split()) + " " * text[-1].isspace()
+        text = _CASES.get(style.text_transform, str)(text)
         placed = min(len(text), max(len(values) for places in self._places for values in places))
         for index in range(max(placed, 1)):
             piece = text[index:] if index >= placed - 1 else text[index]
@@ -118,7 +138,7 @@ class _Setter:
             flows = (
                 parted and style.text_anchor == "start" and max(-doubt, -0.4 * em * self._guessed) < step.real < doubt
             )
-            self._guessed = 0
+            flows, self._guessed = flows and not _is_vertical(style), 0
         if not flows or (self._line and abs(self._at.imag + _drop(style) - self._line.anchor.imag) > _NEW_LINE_EM * em):
             self._line = None
 

@@ -71,3 +71,10 @@ def test_a_span_keeps_its_colour_and_level_also_when_plotted_alone(tmp_path):
     assert whole.lettering.origin_mm.imag == pytest.approx([50, 50, 43, 50], abs=1.5)
     assert whole.lettering.x_height_mm == pytest.approx([8, 8, 4, 8], rel=0.2)
     assert alone.controls_mm == pytest.approx(red.controls_mm)
+
+
+def test_text_follows_its_direction_and_letter_case():
+    styles = "writing-mode:vertical-rl", "direction:rtl;text-transform:uppercase"
+    down, back = read("".join(f'<text x="50" y="9" style="{style}">ab</text>' for style in styles)).texts
+    assert down.matrix @ [60, 9, 1] == pytest.approx([50 - 0.35 * 16, 19])
+    assert (back.text, back.side) == ("AB", "end")
