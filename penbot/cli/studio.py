@@ -3,6 +3,7 @@ from typing import Annotated
 
 from typer import Option
 
+import penbot
 from penbot.cli.messages import tell
 
 
@@ -14,6 +15,9 @@ def studio(
     host: Annotated[
         str, Option(metavar="ADDRESS", help="Where to listen. For a tablet, this computer's address on your network.")
     ] = "127.0.0.1",
+    machine: Annotated[
+        list[str] | None, Option("--machine", metavar="FILE.toml", help="Also offer this machine to drive. Repeatable.")
+    ] = None,
     port: Annotated[
         list[str] | None,
         Option("--port", metavar="PORT", help="Also offer this machine port, such as a network address. Repeatable."),
@@ -21,9 +25,12 @@ def studio(
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
 ) -> None:
     """Write, teach and drive from a browser, until Ctrl-C."""
+    from penbot.studio.drive.offers import Offers
     from penbot.studio.server import Studio
 
-    served = Studio(host, http_port, tuple(port or ()))
+    for name in machine or ():
+        penbot.load_machine(name)
+    served = Studio(host, http_port, Offers(tuple(machine or ()), tuple(port or ())))
     print(served.address, flush=True)
     tell("The studio is at that address. Ctrl-C ends it.")
     if not served.loopback_only:

@@ -14,9 +14,10 @@ from penbot.job.driving_link import ProcessLink
 from penbot.job.driving_state import DriveState, Hookup, InkChange, InkLog, Phase
 from penbot.job.live_check import LiveCheck
 from penbot.job.merging_model import Merge
-from penbot.job.merging_sending import roster_for, still_to_write, stopped_job
+from penbot.job.merging_sending import AllWritten, roster_for, still_to_write, stopped_job
 from penbot.job.model import SIM_PORT, Job
 from penbot.job.resuming import choose_unfinished, discard, job_of
+from penbot.machine.calibration import load_machine
 from penbot.run.journal import unfinished
 from penbot.run.state import make_folder, state_folder
 
@@ -83,12 +84,16 @@ class Drive:
             if (number := stopped_job(merge, hookup.port)) is not None:
                 return self.resume(number, hookup, check=check)
             record = self.record_of(merge)
-            left = merge if again else still_to_write(merge, hookup.port, record)
+            try:
+                left = merge if again else still_to_write(merge, hookup.port, record)
+            except AllWritten as error:
+                raise BadInput("All of these rows are written already. Choose to write them again.") from error
             job, roster = left.job, roster_for(left, hookup.port, record)
         job.require_motion()
         with self._changed:
             self._require_idle(serial)
             self._lay(job, sees_ink=hookup.simulated)
+            self._set(framed=frame)
             self._earlier = {one.number for one in unfinished()}
             self._order("writing", "send", hookup, job=job, roster=roster, frame=frame, check=_for(job, check))
         return None
@@ -99,7 +104,7 @@ class Drive:
         job, hookup = job_of(number), hookup or Hookup()
         if header.simulated:
             hookup = Hookup(header.machine, SIM_PORT, hookup.rig if hookup.simulated else None)
-        elif hookup.simulated or hookup.machine != header.machine:
+        elif hookup.simulated or load_machine(hookup.machine).name != header.machine:
             if not header.port:
                 raise BadInput(f"Job {number} does not name its port. Choose {header.machine} and a port for it.")
             hookup = Hookup(header.machine, header.port)
@@ -234,8 +239,5 @@ def _for(job: Job, check: LiveCheck | None) -> LiveCheck | None:
 
 
 def _require_plotter(hookup: Hookup) -> None:
-    from penbot.machine.calibration import load_machine
-    from penbot.machine.profile import Profile
-
-    if hookup.machine is None or not isinstance(load_machine(hookup.machine), Profile):
+    if hookup.machine is None or hookup.is_arm:
         raise BadInput("This is for a plotter that is named. An arm is set up with penbot calibrate, at a terminal.")

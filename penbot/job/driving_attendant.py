@@ -47,6 +47,10 @@ class Attendant:
         self._latest: tuple[Mark, Callable[[], Trace]] | None = None
         self._news_s, self._due_s, self._clock_s = 0.0, 0.0, math.inf
 
+    @property
+    def has_seen(self) -> bool:
+        return self._latest is not None
+
     def choose(self, question: str, answers: Mapping[str, str]) -> str:
         self.report()
         words = {key: plain(meaning) or key for key, meaning in answers.items()}

@@ -81,7 +81,7 @@ class Worker:
             self._attendant.answers.put(given)
         else:
             self._stopping = self._attendant.pausing = False
-            self._orders.put((word, *given))
+            self._orders.put((word, given[0], given[1]))
 
     def _interrupt(self, *_: object) -> None:
         if self._working:
@@ -103,14 +103,17 @@ class Worker:
             finally:
                 self._working = False
         except KeyboardInterrupt:
-            news = {"message": "Stopped, with the pen up."} | ({"ending": "stopped"} if is_job else {})
-            news |= self._let_go()
+            self._stopping, lifted = True, self._jogger or self._attendant.has_seen
+            news = {"message": "Stopped, with the pen up." if lifted else "Stopped."}
+            news |= {"ending": "stopped"} if is_job else {}
         except Exception as error:
             if not isinstance(error, penbot.PenbotError):
                 traceback.print_exc()
             news = {"message": plain(str(error)), "refused": True} | ({"ending": "failed"} if is_job else {})
             if not isinstance(error, penbot.BadInput):
                 self._let_go()
+        if self._stopping:  # Also if it came too late to interrupt a move.
+            news |= self._let_go()
         if "ending" in news and news["ending"] != "finished":
             self._attendant.report()
         if jogger := self._jogger:
@@ -136,7 +139,7 @@ class Worker:
         if action == "set_origin" and not self._may_store():
             return {}
         if self._jogger is None:
-            jog: Any = penbot.jog_arm if hookup.machine in penbot.arm_names() else penbot.jog
+            jog: Any = penbot.jog_arm if hookup.is_arm else penbot.jog
             self._jogger = self._held.enter_context(jog(hookup.port, machine=hookup.machine, operator=self._attendant))
         getattr(self._jogger, action)(*by_mm)
         return {"message": "The sheet's corner is now here."} if action == "set_origin" else {}

@@ -9,6 +9,8 @@ import numpy as np
 from penbot.ink.arrays import Points
 from penbot.ink.trace import Trace
 from penbot.job.model import SIM_PORT, Job
+from penbot.machine.arm.profile import ArmProfile
+from penbot.machine.calibration import load_machine
 
 if TYPE_CHECKING:
     from penbot.check.report import Report
@@ -26,6 +28,10 @@ class Hookup:
     @property
     def simulated(self) -> bool:
         return self.port == SIM_PORT
+
+    @property
+    def is_arm(self) -> bool:
+        return isinstance(load_machine(self.machine), ArmProfile)
 
 
 @dataclass(frozen=True)
@@ -51,6 +57,7 @@ class DriveState:
     strokes: int = 0  # Of that page, those that are certainly drawn.
     share: float = 0.0  # Of that page's commands, those that the machine has taken.
     sees_ink: bool = False  # `Drive.ink` has the simulator's paper.
+    framed: bool = False  # The pen was to go round the ink first.
     ending: Ending = ""
     number: int | None = None  # Under which the job can be resumed.
     reports: Mapping[int, "Report"] = field(default_factory=dict)  # By page, from 0.
@@ -62,6 +69,14 @@ class DriveState:
         if self.job is None or self.job.duration_s is None:
             return None
         return self.job.duration_s * (1 - self.done)
+
+    @property
+    def pen_on_page_mm(self) -> tuple[float, float] | None:
+        """Where a pen that is being jogged is, on the job's sheet or beside it."""
+        if not (self.position_mm and self.job and self.job.motion):
+            return None
+        at_mm = self.job.motion.placement.to_page(np.array(complex(*self.position_mm)))
+        return float(at_mm.real), float(at_mm.imag)
 
     @property
     def done(self) -> float:

@@ -18,6 +18,10 @@ from penbot.run.record import Entry, read_record
 from penbot.run.roster import Paper, Place, Roster, name_rows, roster_of
 
 
+class AllWritten(BadInput):
+    """The record has every chosen row as written."""
+
+
 def send_merge(
     merge: Merge,
     port: PortLike,
@@ -88,7 +92,7 @@ def still_to_write(merge: Merge, port: PortLike, record: Path) -> Merge:
     cards = tuple(card for card in merge.cards if card.key not in done)
     if not cards:
         rows = name_rows(piece.row for piece in merge.pieces)
-        raise BadInput(f"{record} has {rows} as written already. To write the same once more, add --again.")
+        raise AllWritten(f"{record} has {rows} as written already. To write the same once more, add --again.")
     return merge if len(cards) == len(merge.cards) else replace(merge, cards=cards)
 
 

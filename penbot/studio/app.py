@@ -10,16 +10,17 @@ from fastapi.staticfiles import StaticFiles
 
 import penbot
 from penbot.studio import drafts, drive, hands, rules, teach, write
+from penbot.studio.drive.offers import Offers
 from penbot.studio.guard import Access, Guard
 from penbot.studio.sentences import for_the_page
 
 _STATIC = Path(__file__).with_name("static")
 
 
-def make_app(access: Access, named_ports: tuple[str, ...] = ()) -> Guard:
+def make_app(access: Access, offers: Offers) -> Guard:
     mimetypes.add_type("text/javascript", ".js")  # The registry of Windows may say otherwise, and modules then fail.
     app = FastAPI(openapi_url=None)
-    app.state.named_ports = named_ports
+    app.state.offers = offers
     page = (_STATIC / "index.html").read_text("utf-8").replace("{token}", access.token)
 
     @app.get("/")

@@ -9,6 +9,7 @@ import uvicorn
 
 import penbot
 from penbot.studio.app import make_app
+from penbot.studio.drive.offers import Offers
 from penbot.studio.guard import Access
 
 _USUAL_PORT = 8420
@@ -17,7 +18,7 @@ _USUAL_PORT = 8420
 class Studio:
     """Listens from the moment that it is made, so `address` can be opened before `serve` is called."""
 
-    def __init__(self, host: str = "127.0.0.1", port: int | None = None, machine_ports: tuple[str, ...] = ()) -> None:
+    def __init__(self, host: str = "127.0.0.1", port: int | None = None, offers: Offers | None = None) -> None:
         self._socket = _listen(host, port)
         bound, port = self._socket.getsockname()[:2]
         where = ipaddress.ip_address(bound)
@@ -25,7 +26,7 @@ class Studio:
         access = Access(port, frozenset({"localhost", shown, f"{shown}.local"}), where.is_loopback)
         self.loopback_only = where.is_loopback
         self.address = f"http://{f'[{shown}]' if ':' in shown else shown}:{port}/?token={access.token}"
-        app = make_app(access, machine_ports)
+        app = make_app(access, offers or Offers())
         # No access log, since each path holds the token.
         config = uvicorn.Config(
             app, access_log=False, log_level="warning", ws="none", proxy_headers=False, lifespan="on"

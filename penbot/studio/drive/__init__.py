@@ -11,8 +11,7 @@ from fastapi import APIRouter, Body, Depends, FastAPI, Query, Request
 from fastapi.responses import Response
 
 import penbot
-from penbot.studio.drive import offers
-from penbot.studio.drive.offers import Choice, machine_names
+from penbot.studio.drive.offers import Choice, Offers
 from penbot.studio.drive.views import ink_view, report_view, state_view
 from penbot.studio.sheets import sheet_view
 from penbot.studio.write.design import Design, job_of, merge_of
@@ -23,14 +22,14 @@ class _Bench:
     """All tabs share it, so a job outlives the tab that began it."""
 
     drive: penbot.Drive
-    named_ports: tuple[str, ...]
+    offers: Offers
     source: Literal["write", "file", "unfinished"] = "write"
 
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     with penbot.Drive() as drive:
-        app.state.bench = _Bench(drive, app.state.named_ports)
+        app.state.bench = _Bench(drive, app.state.offers)
         yield
 
 
@@ -59,14 +58,14 @@ def _as_file(content: bytes, name: str, called: str) -> Iterator[Path]:
 
 
 @router.get("/offers")
-def list_offers() -> dict[str, Any]:
+def list_offers(bench: Bench) -> dict[str, Any]:
     rigs = {name: penbot.load_rig(name).description for name in penbot.rig_names()}
-    return {"machines": offers.machines(), "rigs": rigs}
+    return {"machines": bench.offers.machines(), "rigs": rigs}
 
 
 @router.get("/ports")
 def list_ports(bench: Bench) -> dict[str, str]:
-    return offers.ports(bench.named_ports)
+    return bench.offers.ports()
 
 
 @router.get("/unfinished")
@@ -95,7 +94,7 @@ def sheet(bench: Bench, page: Count) -> dict[str, Any] | None:
 @router.post("/load")
 def load(bench: Bench, design: Design, machine: Annotated[str, Body()], all_rows: Flag = False) -> int:
     """Returns the serial. A design that is refused leaves no job, so that an older one is not started in its place."""
-    offers.offered(machine, machine_names(), "machine")
+    bench.offers.machine(machine)
     bench.drive.load(None)
     bench.source = "write"
     return bench.drive.load((merge_of if all_rows else job_of)(design, machine))
@@ -111,14 +110,14 @@ def open_job(bench: Bench, content: Upload) -> str:
 
 @router.post("/start")
 def start(bench: Bench, choice: Choice, serial: Number, frame: Flag = False, again: Flag = False) -> None:
-    hookup = choice.hookup(bench.named_ports)
+    hookup = bench.offers.hookup(choice)
     bench.drive.start(hookup, frame=frame, check=choice.live_check(), again=again, serial=serial)
 
 
 @router.post("/resume")
 def resume(bench: Bench, choice: Choice, number: Number) -> None:
     own = bench.drive.state.number == number
-    bench.drive.resume(number, choice.hookup(bench.named_ports), check=choice.live_check())
+    bench.drive.resume(number, bench.offers.hookup(choice), check=choice.live_check())
     bench.source = bench.source if own else "unfinished"
 
 
@@ -134,17 +133,17 @@ def jog(
     action: Annotated[Literal["move_by", "lift", "lower", "home", "set_origin", "set_zero"], Body()],
     by_mm: Annotated[tuple[StepMm, StepMm] | None, Body()] = None,
 ) -> None:
-    bench.drive.jog(choice.hookup(bench.named_ports), action, *by_mm or ())
+    bench.drive.jog(bench.offers.hookup(choice), action, *by_mm or ())
 
 
 @router.post("/calibrate")
 def calibrate(bench: Bench, choice: Choice, what: Annotated[Literal["heights", "axes"], Body()]) -> None:
-    bench.drive.calibrate(choice.hookup(bench.named_ports), what)
+    bench.drive.calibrate(bench.offers.hookup(choice), what)
 
 
 @router.post("/forget")
-def forget(machine: Annotated[str, Body(embed=True)]) -> None:
-    penbot.forget_calibration(offers.offered(machine, machine_names(), "machine"))
+def forget(bench: Bench, machine: Annotated[str, Body(embed=True)]) -> None:
+    penbot.forget_calibration(bench.offers.machine(machine))
 
 
 # These two wait for no thread, which previews may all have taken.

@@ -6,12 +6,15 @@ from typing import Any
 import penbot
 from penbot.studio.sheets import packed
 
-_AS_THEY_ARE = "phase message refused pace position_mm pen_down serial page strokes sees_ink ending number done left_s"
+_AS_THEY_ARE = (
+    *("phase", "message", "refused", "pace", "position_mm", "pen_on_page_mm", "pen_down", "serial", "page", "strokes"),
+    *("sees_ink", "framed", "ending", "number", "done", "left_s"),
+)
 _TITLE_CHARACTERS = 60
 
 
 def state_view(state: penbot.DriveState) -> dict[str, Any]:
-    return {name: getattr(state, name) for name in _AS_THEY_ARE.split()} | {
+    return {name: getattr(state, name) for name in _AS_THEY_ARE} | {
         "question": state.question and asdict(state.question),
         "hookup": state.hookup and asdict(state.hookup),
         "job": state.job and _job_view(state.job),

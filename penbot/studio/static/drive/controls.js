@@ -1,8 +1,15 @@
 // Start, pause and stop, with how far the job has got: under the sheet, and in short in the top bar of every view.
 import { button, clockTime, h, icon } from "../lib/dom.js";
 import { setText } from "./machine.js";
+import { confirmed } from "./question.js";
 
-const PHASES = { moving: "Moving", writing: "Writing", pausing: "Pausing…", paused: "Paused", stopping: "Stopping…" };
+const PHASES = {
+  moving: "Moving",
+  writing: "Writing",
+  pausing: "Pausing…",
+  paused: "Paused",
+  stopping: "Stopping…",
+};
 const ENDINGS = { finished: "Finished", stopped: "Stopped", failed: "Stopped by a problem" };
 
 function standing({ state, lost }) {
@@ -40,35 +47,50 @@ export function controlBar(machine, draft, job) {
     if (starting) return;
     starting = true;
     try {
-      // Planned again, since the machine's corner or pen heights may have been set meanwhile.
-      const serial = machine.state.source === "write" ? await job.load() : machine.state.serial;
-      if (serial !== null) await machine.order("start", { choice: draft.value, serial, frame, again: draft.value.rows === "all" });
+      const serial = await job.settle();
+      const choice = draft.value;
+      if (serial !== null) await machine.order("start", { choice, serial, frame, again: choice.rows === "all" });
     } finally {
       starting = false;
     }
+  }
+
+  async function startOver() {
+    const { number } = machine.state;
+    const words = "The half-written sheet is given up, and can't be resumed. Lay a fresh one first.";
+    if (!(await confirmed("Start over", words, "Start over"))) return;
+    await machine.order("discard", { number });
+    await start(false);
   }
 
   /** One button, so that the focus stays on it from Start to Pause to Resume. */
   function next() {
     const { phase, question, number } = machine.state;
     if (phase === "paused") return ["Resume", () => machine.order("answer", { number: question.number, key: "go" })];
-    if (["writing", "pausing"].includes(phase)) return ["Pause", phase === "writing" && !question && (() => machine.order("pause"))];
+    if (phase === "writing" && !question) return ["Pause", () => machine.order("pause")];
+    if (phase === "writing" || phase === "pausing") return ["Pause", false];
     if (number) return ["Resume", !machine.busy && (() => machine.order("resume", { choice: draft.value, number }))];
     return ["Start", !machine.busy && ready() && (() => start(false))];
   }
 
-  const ready = () => Boolean(machine.state.job) && !machine.state.job.misfit;
+  // An unfinished job may be a list, which must not be begun again without its record.
+  const ready = () => Boolean(machine.state.job) && !machine.state.job.misfit && machine.state.source !== "unfinished";
   // The second click of a double one would pause what the first has begun.
-  const main = button("Start", (event) => event.detail < 2 && (next()[1] || Boolean)(), { kind: "primary main" });
+  function onclick(event) {
+    const [, act] = next();
+    if (act && event.detail < 2) return act();
+  }
+  const main = button("Start", onclick, { kind: "primary main" });
   const [playIcon, pauseIcon] = [icon("play"), icon("pause")];
   main.prepend(playIcon, pauseIcon);
-  const over = button("Start over", () => start(false), { symbol: "again", hidden: true });
+  const over = button("Start over", startOver, { symbol: "again", hidden: true });
   const frameHint = "Go round the ink with the pen up, then ask whether to write";
   const frame = button("Frame first", () => start(true), { symbol: "fit", title: frameHint });
   const stop = stopButton(machine);
   const progress = h("progress", { max: 1, value: 0, "aria-label": "Progress" });
   const [said, time] = [h("span", { role: "status" }), h("span", { class: "hint" })];
-  const turn = (label, symbol, by) => button(label, () => machine.turnTo(machine.page + by), { symbol, bare: true, kind: "quiet" });
+  const turn = (label, symbol, by) =>
+    button(label, () => machine.turnTo(machine.page + by), { symbol, bare: true, kind: "quiet" });
   const [before, after, pageNumber] = [turn("Page before", "left", -1), turn("Page after", "right", 1), h("span")];
   const pager = h("span", { class: "row pager", hidden: true }, before, pageNumber, after);
 
@@ -80,12 +102,13 @@ export function controlBar(machine, draft, job) {
     main.ariaDisabled = !act;
     playIcon.toggleAttribute("hidden", label === "Pause");
     pauseIcon.toggleAttribute("hidden", label !== "Pause");
-    over.hidden = busy || !state.number;
+    over.hidden = busy || !state.number || !ready();
     frame.hidden = !over.hidden;
     frame.disabled = busy || !ready();
     stop.disabled = !canStop(machine);
     progress.value = state.done;
-    const words = state.phase === "paused" ? "Paused, with the pen up" : PHASES[state.phase];
+    const waiting = state.question && "Waiting for you";
+    const words = state.phase === "paused" ? "Paused, with the pen up" : waiting || PHASES[state.phase];
     setText(said, words ?? ((!state.refused && state.message) || ENDINGS[state.ending] || (ready() ? "Ready" : "")));
     const left = state.done ? " left" : " of machine time";
     setText(time, state.left_s ? `${clockTime(state.left_s)}${left}` : "");

@@ -9,7 +9,8 @@ function faultLine(fault, at, pointOut) {
   const point = () => pointOut(at);
   const words = h("span", {}, h("b", {}, subject), " ", h("small", {}, `${sentence(fault.kind)}: ${fault.detail}`));
   const number = h("span", { class: "number" }, String(at + 1));
-  return h("li", {}, h("button", { type: "button", onclick: point, onpointerenter: point, onfocus: point }, number, words));
+  const pointing = { onclick: point, onpointerenter: point, onfocus: point };
+  return h("li", {}, h("button", { type: "button", ...pointing }, number, words));
 }
 
 export function findingsView(machine, paper, openJob) {

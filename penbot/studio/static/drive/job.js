@@ -1,6 +1,6 @@
 // Which job is at hand: the sheet from Write, an opened file, or one that was left unfinished.
 import { call, download, latest } from "../lib/api.js";
-import { button, field, filePicker, group, h, select } from "../lib/dom.js";
+import { button, field, filePicker, group, h, notify, select } from "../lib/dom.js";
 import { currentDesign } from "../write/current.js";
 import { onChange, setText } from "./machine.js";
 import { confirmed } from "./question.js";
@@ -11,9 +11,11 @@ const CHECKS = {
   repair: "At the end, and redraw missing ink",
   none: "Never",
 };
-const ROWS = { left: "All that are not yet written", all: "All, also those written before", one: "Only the one in Write" };
+const ROWS = { left: "All not yet written", all: "All, even if written before", one: "Only the one in Write" };
+const DATES = new Intl.DateTimeFormat([], { dateStyle: "medium", timeStyle: "short" });
 const SOURCES = { write: "From Write", file: "From a file", unfinished: "Left unfinished" };
 
+/** Tells whether what was loaded still is what Write has. */
 function digest(design) {
   let hash = 0;
   for (const letter of JSON.stringify(design)) hash = (hash * 65599 + letter.codePointAt(0)) % 68719476731;
@@ -22,7 +24,11 @@ function digest(design) {
 
 export function jobView(machine, draft, offers) {
   const choose = (name) => (value) => draft.change((choice) => (choice[name] = value));
-  const takeMachine = (name) => offers.machines.some((one) => one.name === name) && choose("machine")(name);
+  const takeMachine = (profile) => {
+    const found = offers.machines.find((one) => one.profile === profile);
+    if (found) choose("machine")(found.name);
+  };
+  const markOf = (design) => digest([design, draft.value.machine, draft.value.rows]);
   const [title, about] = [h("p", { class: "title" }), h("small")];
   const checks = select(CHECKS, choose("check"));
   const rows = select(ROWS, (value) => (choose("rows")(value), refresh()));
@@ -34,10 +40,11 @@ export function jobView(machine, draft, offers) {
   async function load() {
     const design = await currentDesign();
     const { machine: name, rows: which } = draft.value;
-    const mark = digest([design, name, which]);
+    const mark = markOf(design);
     whole.problem = "";
     try {
-      return await machine.order("load", { design, machine: name, all_rows: Boolean(design.table) && which !== "one" });
+      const allRows = Boolean(design.table) && which !== "one";
+      return await machine.order("load", { design, machine: name, all_rows: allRows });
     } catch (error) {
       whole.problem = error.message;
       return null;
@@ -56,16 +63,24 @@ export function jobView(machine, draft, offers) {
       choose("design_machine")(design.machine);
       takeMachine(design.machine);
     }
-    const mark = digest([design, draft.value.machine, draft.value.rows]);
-    if (!machine.state.job || mark !== draft.value.loaded) await load();
+    if (!machine.state.job || markOf(design) !== draft.value.loaded) await load();
   });
+
+  /** The serial to start, or null. Nothing is started that has not been on show. */
+  async function settle() {
+    if (machine.state.source !== "write") return machine.state.serial;
+    const changed = markOf(await currentDesign()) !== draft.value.loaded;
+    const serial = await load(); // Even if unchanged: the machine's corner or pen heights may have been set since.
+    if (changed) notify("The sheet has changed in Write. Look at it, and start again.");
+    return changed ? null : serial;
+  }
 
   async function open([file]) {
     const name = await machine.order("open", file);
     await machine.look();
     takeMachine(name);
     whole.problem = "";
-    choose("loaded")(digest([await currentDesign(), draft.value.machine, draft.value.rows]));
+    choose("loaded")(markOf(await currentDesign()));
   }
 
   const back = button("Use the Write sheet", load, { symbol: "text" });
@@ -87,6 +102,7 @@ export function jobView(machine, draft, offers) {
   }
   [checks.value, rows.value] = [draft.value.check, draft.value.rows];
   machine.addEventListener("change", draw);
+  addEventListener("hands-changed", () => machine.state.source === "write" && choose("loaded")(null));
   let chosenMachine = draft.value.machine;
   draft.addEventListener("change", () => {
     if (draft.value.port !== "sim" && draft.value.check === "repair") choose("check")((checks.value = "finish"));
@@ -94,7 +110,7 @@ export function jobView(machine, draft, offers) {
     chosenMachine = draft.value.machine;
     draw();
   });
-  return Object.assign(whole, { load, open, refresh, problem: "" });
+  return Object.assign(whole, { settle, open, refresh, problem: "" });
 }
 
 export function unfinishedView(machine, draft) {
@@ -109,7 +125,7 @@ export function unfinishedView(machine, draft) {
       await machine.order("discard", { number });
       await whole.refresh();
     }
-    const when = header && new Date(header.started_s * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+    const when = header && DATES.format(header.started_s * 1000);
     const where = header && `${header.machine}, ${header.simulated ? "simulator" : header.port}`;
     const pages = header?.pages > 1 ? ` · page ${page + 1} of ${header.pages}` : "";
     const resume = () => machine.order("resume", { choice: draft.value, number });

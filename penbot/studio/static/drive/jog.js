@@ -54,8 +54,8 @@ export function jogView(machine, draft, offers) {
   const forgetting = button("Forget settings", forget, { kind: "quiet" });
   const beside = h("div", { class: "pen" }, field("Step", sizes), h("div", { class: "columns" }, up, down));
   const hint = h("small", {}, "The corner is the sheet's bottom left, as it lies on the machine.");
-  const more = h("details", {}, h("summary", {}, "Set up this machine"), h("div", { class: "settings" }, settings), hint);
-  more.append(forgetting);
+  const more = h("details", {}, h("summary", {}, "Set up this machine"));
+  more.append(h("div", { class: "settings" }, settings), hint, forgetting);
   const whole = group("Move the pen", h("div", { class: "jog" }, pad, beside), where, more);
 
   function draw() {

@@ -10,11 +10,11 @@ export function paperView(machine) {
   const view = new SheetView("The sheet on the machine");
   const rings = svg("g");
   const pen = svg("circle", { class: "pen-tip", r: 0.9 });
-  view.overlay.append(rings, pen);
+  const outline = svg("rect", { class: "outline" });
+  view.overlay.append(outline, rings, pen);
   let painted = [];
 
-  const begun = ({ phase, ending, sees_ink: seesInk, strokes, page }) =>
-    ending !== "framed" && (seesInk || strokes > 0 || page > 0 || phase === "writing");
+  const begun = ({ phase, done }) => done > 0 || phase === "writing";
 
   function drawnSegments(ink) {
     const { page, strokes } = machine.state;
@@ -39,10 +39,20 @@ export function paperView(machine) {
   };
 
   function tipMm() {
-    const { phase, page, sees_ink: seesInk } = machine.state;
+    const { phase, page, sees_ink: seesInk, pen_on_page_mm: jogged } = machine.state;
+    if (jogged && view.ink) return jogged;
     if (!view.ink || page !== machine.page || !["writing", "pausing", "paused"].includes(phase)) return [];
     const end = 8 * drawnSegments(view.ink);
     return seesInk ? machine.inkMm.slice(-2) : view.ink.controlsMm.slice(Math.max(end - 2, 0), end);
+  }
+
+  function showOutline(shown) {
+    outline.setAttribute("visibility", shown ? "visible" : "hidden");
+    if (!shown) return;
+    const ends = (first) => view.ink.controlsMm.filter((_, at) => at % 8 === first || at % 8 === first + 6).sort();
+    const [xs, ys] = [ends(0), ends(1)];
+    const box = { x: xs[0], y: ys[0], width: xs.at(-1) - xs[0], height: ys.at(-1) - ys[0] };
+    for (const [name, mm] of Object.entries(box)) outline.setAttribute(name, mm || 0);
   }
 
   const ring = onChange((faults) =>
@@ -68,6 +78,8 @@ export function paperView(machine) {
     const [cx, cy] = tipMm();
     pen.setAttribute("visibility", cx === undefined ? "hidden" : "visible");
     if (cx !== undefined) pen.setAttribute("transform", `translate(${cx} ${cy})`);
+    pen.classList.toggle("down", state.pen_down);
+    showOutline(sheet && state.framed && machine.busy && !state.done);
     ring(state.report?.faults ?? []);
   });
 

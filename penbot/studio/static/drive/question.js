@@ -43,7 +43,8 @@ export function questionView(machine, root) {
 /** For what can't be undone. */
 export function confirmed(title, words, verb) {
   return new Promise((resolve) => {
-    const buttons = [button("Cancel", () => dialog.close()), button(verb, () => dialog.close("yes"), { kind: "danger" })];
+    const agree = button(verb, () => dialog.close("yes"), { kind: "danger" });
+    const buttons = [button("Cancel", () => dialog.close()), agree];
     const row = h("div", { class: "row" }, h("span", { class: "spacer" }), buttons);
     const onclose = () => (dialog.remove(), resolve(dialog.returnValue === "yes"));
     const form = h("form", {}, h("h2", {}, title), h("p", {}, words), row);

@@ -12,7 +12,7 @@ export function setupView(machine, draft, offers) {
   const machines = select({}, choose("machine"));
   for (const [label, arm] of Object.entries(kinds)) {
     const ofKind = offers.machines.filter((one) => one.arm === arm);
-    machines.append(h("optgroup", { label }, ofKind.map((one) => option(one.name))));
+    machines.append(h("optgroup", { label }, ofKind.map((one) => option(one.name, one.profile))));
   }
   const ports = select({}, choose("port"));
   const rigs = select({ ideal: "None" }, choose("rig"));

@@ -30,7 +30,8 @@ async function build(root, machine) {
   const unfinished = unfinishedView(machine, draft);
   const paper = paperView(machine);
   const problem = h("p", { class: "problem", role: "alert" });
-  const empty = h("p", { class: "empty", hidden: true }, "There is nothing to write yet. ", h("a", { href: "#write" }, "Go to Write"));
+  const toWrite = h("a", { href: "#write" }, "Go to Write");
+  const empty = h("p", { class: "empty", hidden: true }, "There is nothing to write yet. ", toWrite);
   paper.element.append(empty);
 
   machine.addEventListener("change", () => {
