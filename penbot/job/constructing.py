@@ -112,7 +112,7 @@ class Construction:
     def ungroup(self, child: int) -> "Construction":
         """This form gets its own copy of a part's lines. Other symbols keep the part."""
         children = list(self._children)
-        children[child : child + 1] = taken_apart(self._part(child), child, self._figure)
+        children[child : child + 1] = taken_apart(self._production, self._part(child), child, self._figure)
         return self._with(children)
 
     def add_part(self, name: str) -> "Construction":
@@ -185,7 +185,7 @@ class Construction:
         """The hand's characters that this is a part of. The pack's are not searched."""
         rules = self.changes.writer.rules
         characters = (symbol for symbol in rules if len(symbol) == 1 or is_named(symbol))
-        return [one for one in characters if one != self.symbol and self.symbol in with_parts(rules, [one])]
+        return sorted(one for one in characters if one != self.symbol and self.symbol in with_parts(rules, [one]))
 
     @cached_property
     def square(self) -> bool:
@@ -209,6 +209,7 @@ class Construction:
             "square": self.square,
             "users": self.users,
             "children": children,
+            "strokes": views.strokes(self._figure) if children else [],
             "relations": [views.relation(one) for one in self.relations()],
             **views.forms(self._forms, self.form, self._writer),
         }
@@ -224,7 +225,7 @@ class Construction:
     def _showing(self) -> list[str]:
         return [] if self.changes.writer.can_write(self.symbol) else self.users
 
-    @property
+    @cached_property
     def _forms(self) -> Forms:
         return self.changes.forms(self.symbol)
 

@@ -93,7 +93,7 @@ class Figure:
             # Two ends that meet are perceived from both sides.
             key = frozenset([round(first), round(second)] if kind == Kind.JOINED else [(first, second)])
             told[kind, key] = Perceived(kind.name.lower(), f"{sentence.capitalize()}.", (one, other), ends)
-        return list(told.values())
+        return [told[key] for key in sorted(told, key=lambda key: key[0] > Kind.CROSSING)]  # Contacts matter most.
 
     def _tree(self, symbol: str, context: int) -> Tree:
         return self._chooser.tree(symbol, context, [0.0])

@@ -7,8 +7,9 @@ from itertools import chain, count
 
 import numpy as np
 
+from penbot.grammar.choose import Option
 from penbot.grammar.pack import with_parts
-from penbot.grammar.rules import ANYWHERE, Knot, Lines, Part, Production, Rules
+from penbot.grammar.rules import ANYWHERE, ENTRIES, EXITS, Knot, Lines, Part, Production, Rules, admits
 from penbot.grammar.spline import unit
 from penbot.job.constructing_changes import Forms
 from penbot.job.constructing_figure import Figure
@@ -41,7 +42,7 @@ def placed(child: Child, frame: Part) -> Child:
     return replace(child, knots=tuple(knots))
 
 
-def taken_apart(part: Part, index: int, figure: Figure) -> list[Child]:
+def taken_apart(form: Production, part: Part, index: int, figure: Figure) -> list[Child]:
     """The children of a part, to stand in its place. Where they can't be placed as they are, its plain strokes."""
     inner = figure.form_of(index, part.symbol).children
     if part.anchor or any(isinstance(child, Part) and (child.anchor or child.turn != 1) for child in inner):
@@ -52,9 +53,18 @@ def taken_apart(part: Part, index: int, figure: Figure) -> list[Child]:
             rows = zip(*columns, map(figure.is_corner, run.tolist()), strict=True)
             children.append(Lines(tuple(Knot._make((*row, ANYWHERE)) for row in rows), False, False, False, False))
     else:
-        children = [placed(child, part) for child in inner]
+        known = Option(form, 0).contexts[index]  # What its neighbours settle, wherever the symbol stands in a word.
+        children = [placed(_settled(child, known), part) for child in inner]
     children[0] = replace(children[0], continues=part.continues)
     return [replace(child, late=child.late or part.late) for child in children]
+
+
+def _settled(child: Child, known: int) -> Child:
+    if isinstance(child, Part):
+        return child
+    sides = sum(side for side in (ENTRIES, EXITS) if known & side)
+    knots = tuple(knot._replace(when=knot.when | sides) for knot in child.knots if admits(knot.when, known))
+    return replace(child, knots=knots)
 
 
 def borrowed(forms: Forms, theirs: Rules, ours: Rules) -> dict[str, Forms]:

@@ -2,17 +2,18 @@
 
 import cmath
 import math
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from itertools import cycle, islice
+from itertools import cycle, islice, pairwise
 from typing import Any
 
 import numpy as np
 
 from penbot.errors import BadInput
-from penbot.grammar.named import is_named
+from penbot.grammar.named import NAME, is_named
 from penbot.grammar.pack import with_parts
-from penbot.grammar.rules import FINAL, FIRST, Lines, Part, Production, admits
+from penbot.grammar.rules import FINAL, FIRST, Lines, Part, Production, admits, is_mark
 from penbot.grammar.soundness import CONTEXTS
 from penbot.grammar.square import is_square
 from penbot.grammar.writer import Writer
@@ -60,6 +61,10 @@ def child(one: Lines | Part, index: int, figure: Figure, context: int) -> dict[s
     return common | {"points": points, "enters": one.enters, "exits": one.exits}
 
 
+def strokes(figure: Figure) -> list[Any]:
+    return [_curves(figure.curves[first : end - 1]) for first, end in pairwise(figure.knots.stroke_starts)]
+
+
 def relation(one: Perceived) -> dict[str, Any]:
     return asdict(one) | {"points": list(map(pair, one.points))}
 
@@ -98,6 +103,9 @@ def variations(changes: Changes, symbol: str, words: Sequence[str], count: int, 
             lacking = {one: changes.rules[one] for one in with_parts(changes.rules, [symbol])}
             alone = {words[0]: (Production(words[0], (Part(symbol),)),)}
             writer = replace(writer, rules={**writer.rules, **lacking, **alone})
+    for character in unicodedata.normalize("NFC", NAME.sub("", "".join(words))):
+        if not (writer.can_write(character) or is_mark(character)):
+            raise BadInput(f"The hand can't write {character!r} yet.")
     shown = list(islice(cycle(words), count))
     page = lay_out("\n".join(shown), writer, _SHEET)[0]
     lines, found = page.lettering.line[page.character], []

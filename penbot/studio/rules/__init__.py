@@ -53,7 +53,7 @@ def open_symbol(work: Work) -> dict[str, Any]:
 
 @router.post("/edit")
 def edit(asked: Edit) -> dict[str, Any]:
-    method = validate_call(getattr(asked.opened(), asked.action), config=ConfigDict(allow_inf_nan=False))
+    method = validate_call(config=ConfigDict(allow_inf_nan=False))(getattr(asked.opened(), asked.action))
     try:
         changed: penbot.Construction = method(**asked.given)
     except ValidationError as error:

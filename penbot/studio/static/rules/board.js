@@ -1,12 +1,12 @@
 // Draws the open form between its guide lines, with its control lines, stroke order and relations.
 import { svg } from "../lib/dom.js";
-import { at, boundsOf, pathOf } from "./pictures.js";
+import { at, boundsOf, pathOf, titleOf } from "./pictures.js";
 
 const CELL = 6;
 const GUIDES = [[2, "Capitals"], [1, "Small letters"], [0, "Baseline"], [-1, "Tails"]];
 const ON_THE_SPOT = ["joined", "touching", "crossing", "apart"];
 const GRIP_PX = matchMedia("(pointer: coarse)").matches ? 22 : 13;
-const HELP = "Drawing board. Arrow keys move the cursor or what is selected. Space puts a point, and Enter ends the stroke.";
+const HELP = "Board. Arrow keys move the cursor or the selection. Space puts a point, and Enter ends the stroke.";
 
 export class Board {
   cursor = null; // Where the keyboard would put a point.
@@ -34,13 +34,14 @@ export class Board {
     this.element.replaceChildren(
       ...[
         this.#guides(view.square),
+        (this.lit?.strokes ?? []).map((n) => svg("path", { class: "glow", d: pathOf(view.strokes[n - 1] ?? []) })),
         children.map((child, index) => this.#ink(child, index)),
         relations.filter((one) => ON_THE_SPOT.includes(one.kind)).map((one) => this.#relation(one, "")),
         children.flatMap((child) => child.starts).map((start) => this.#start(start)),
         children.map((child, index) => (child.part ? this.#box(child, index) : this.#points(child, index))),
         this.lit ? this.#relation(this.lit, "lit") : [],
         this.band ? svg("path", { class: "band", d: `M${this.band.map(at).join("L")}` }) : [],
-        drawing && this.cursor ? this.#mark("cursor", this.cursor, "M-12 0H12M0-12V12") : [],
+        drawing && this.cursor ? this.#cross(this.cursor) : [],
       ].flat(Infinity),
     );
   }
@@ -55,8 +56,9 @@ export class Board {
     const [inkLeft, , inkRight] = boundsOf(boxes.length ? boxes : [[0.5, 0]]);
     const middle = (inkLeft + inkRight) / 2;
     // The pack's parts lie about their own middle.
-    const corner = inkLeft < -0.3 ? -CELL / 2 : 0;
-    const room = view.square ? [[corner, corner], [corner + CELL, corner + CELL]] : [[middle - 1, -1], [middle + 1, 2.1]];
+    const corner = [...view.symbol].length > 1 && inkLeft < -0.3 ? -CELL / 2 : 0;
+    const cell = [[corner, corner], [corner + CELL, corner + CELL]];
+    const room = view.square ? cell : [[middle - 1, -1], [middle + 1, 2.1]];
     const [left, bottom, right, top] = boundsOf([...room, ...boxes]);
     this.px = 1.16 * Math.max((right - left) / width, (top - bottom) / height);
     [this.left, this.right] = [-1, 1].map((side) => (left + right + side * width * this.px) / 2);
@@ -79,14 +81,9 @@ export class Board {
   }
 
   #ink(child, index) {
-    const lit = this.lit && child.strokes.some((stroke) => this.lit.strokes.includes(stroke));
     const look = `ink ${child.part ? "part" : ""} ${this.work.chosen.includes(index) ? "chosen" : ""}`;
     const d = pathOf(child.curves);
-    return [
-      lit ? svg("path", { class: "glow", d }) : [],
-      svg("path", { class: look, d }),
-      svg("path", { class: "grip line", d, "data-child": index }),
-    ];
+    return [svg("path", { class: look, d }), svg("path", { class: "grip line", d, "data-child": index })];
   }
 
   #points({ points }, index) {
@@ -108,7 +105,7 @@ export class Board {
     const grip = svg("circle", { class: "grip sizer", r: GRIP_PX, "data-child": index, "data-sizer": true });
     return [
       svg("path", { class: "box", d: `M${at([left, bottom])}H${right}V${-top}H${left}z` }),
-      this.#inPixels([left, bottom], {}, svg("text", { class: "part-name", y: 16 }, part)),
+      this.#inPixels([left, bottom], {}, svg("text", { class: "part-name", y: 16 }, titleOf(part))),
       this.#inPixels([right, top], {}, svg("path", { class: "knot chosen", d: "M-6-6H6V6H-6z" }), grip),
     ];
   }
@@ -128,8 +125,8 @@ export class Board {
     return [link, (["joined", "touching", "crossing"].includes(kind) ? [points[0]] : points).map(ring)];
   }
 
-  #mark(look, point, d) {
-    return this.#inPixels(point, {}, svg("path", { class: look, d }));
+  #cross(point) {
+    return this.#inPixels(point, {}, svg("path", { class: "cursor", d: "M-12 0H12M0-12V12" }));
   }
 
   #inPixels(point, attributes, ...children) {

@@ -1,5 +1,6 @@
 // Pointer and keys on the board, as edits.
 const DRAG_PX = 6;
+const DOUBLE_MS = 400;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 
 const plus = ([x, y], [dx, dy]) => [x + dx, y + dy];
@@ -25,6 +26,15 @@ function toggleCorner(work) {
 function listenToPointer(board, work) {
   const { element } = board;
   let press = null;
+  let lastTap = {};
+
+  /** The browser's own dblclick is lost, since the first tap redraws what it hit. */
+  function tapped(hit, { timeStamp }) {
+    const twice = lastTap.child === hit.child && lastTap.knot === hit.knot && timeStamp - lastTap.timeStamp < DOUBLE_MS;
+    lastTap = twice ? {} : { ...hit, timeStamp };
+    if (twice && work.point) toggleCorner(work);
+    else if (twice && work.child?.part) openPart(work, work.child);
+  }
 
   /** Selects what was pressed, and gives the edit that dragging it by some way would be. */
   function grab({ child, knot, sizer }, event) {
@@ -43,7 +53,7 @@ function listenToPointer(board, work) {
   element.addEventListener("pointerdown", (event) => {
     if (event.button || !work.view || (press && event.pointerType === "touch")) return;
     event.preventDefault();
-    element.focus({ preventScroll: true, focusVisible: false });
+    element.focus({ preventScroll: true });
     element.setPointerCapture(event.pointerId);
     board.cursor = null;
     const hit = { ...event.target.dataset };
@@ -73,7 +83,8 @@ function listenToPointer(board, work) {
     const [{ from, hit, dragged, edit }, by] = [press, way(event)];
     [press, board.band, work.dragging] = [null, null, false];
     if (!work.drawing) {
-      if (!dragged || !edit || (await work.edit(...edit(by)))) return;
+      if (!dragged) return tapped(hit, event);
+      if (!edit || (await work.edit(...edit(by)))) return;
       const { problem } = work; // The last preview is still on the board.
       await work.load();
       Object.assign(work, { problem }).select(work.chosen, work.knot);
@@ -88,12 +99,6 @@ function listenToPointer(board, work) {
     [press, board.band, work.dragging] = [null, null, false];
     work.load();
   });
-
-  element.addEventListener("dblclick", () => {
-    if (work.drawing) return;
-    if (work.point) toggleCorner(work);
-    else if (work.child?.part) openPart(work, work.child);
-  });
 }
 
 function onKey(board, work, { key, shiftKey }) {
@@ -104,8 +109,7 @@ function onKey(board, work, { key, shiftKey }) {
     if (by) board.paint();
     else work.addPoint(board.cursor);
   } else if (by && work.chosen.length) {
-    const asked = () => (([action, given]) => ({ action, given }))(moving(work, by));
-    work.edit(null, asked, { kind: "nudge" });
+    work.editLater(() => moving(work, by), { kind: "nudge" });
   } else if (key === "Enter") work.lift();
   else if (key === "Escape") work.useTool(false);
   else if (key === "Delete" || key === "Backspace") removeSelection(work);

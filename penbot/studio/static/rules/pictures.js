@@ -3,6 +3,9 @@ import { svg } from "../lib/dom.js";
 
 export const at = ([x, y]) => `${x} ${-y}`;
 
+/** Without the digest that ends the name of a shipped Chinese part. */
+export const titleOf = (symbol) => symbol.replace(/(?<=\P{ASCII})[.-][0-9a-f]{5}$/u, "");
+
 export const pathOf = (curves) => curves.map(([start, ...rest]) => `M${at(start)}C${rest.map(at).join(" ")}`).join("");
 
 /** [left, bottom, right, top] */
@@ -22,10 +25,23 @@ export function picture(curves, { label, least = 1.6, span, baseline = false } =
   return svg("svg", { class: "picture", viewBox, ...naming }, line, svg("path", { d: pathOf(curves) }));
 }
 
+// Pressing a button ends the typing in a box. If that edit replaced the button before its release, no click would come.
+const waiting = new Map();
+let pressed = null;
+addEventListener("pointerdown", (event) => (pressed = event.target.closest("button, label")), true);
+for (const type of ["pointerup", "pointercancel"]) addEventListener(type, () => setTimeout(release), true);
+
+function release() {
+  pressed = null;
+  for (const [container, children] of waiting) redraw(container, children);
+}
+
 /** Replaces what a container holds. The focus returns to the control with the same data-key, or stays nearby. */
 export function redraw(container, ...children) {
+  if (container.contains(pressed)) return waiting.set(container, children);
+  waiting.delete(container);
   const held = container.contains(document.activeElement) && document.activeElement;
-  held.onchange &&= null; // Removing a box that has been typed in would send its change again.
+  if (held) held.onchange = null; // Removing a box that has been typed in would send its change again.
   container.replaceChildren(...children.flat(Infinity).filter(Boolean));
   if (!held) return;
   const controls = [...container.querySelectorAll("[data-key]:not(:disabled)")];

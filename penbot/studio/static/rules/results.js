@@ -9,6 +9,7 @@ function variations(work) {
   const word = h("input", { "aria-label": "Try it in a word", placeholder: "Try it in a word", maxlength: 40 });
   let seed = 0;
   let asked = "";
+  let character = null;
   const fetchAll = latest(async (trial) => {
     note.textContent = "";
     const found = await call("rules/variations", trial).catch((error) => ((note.textContent = error.message), []));
@@ -21,14 +22,18 @@ function variations(work) {
   function refresh() {
     if (!work.view) return;
     const { unsaved, users } = work.view;
+    const current = work.draft.value.trail[0] ?? work.view.symbol;
+    if (current !== character) [character, word.value] = [current, ""];
     const text = word.value || (users.length ? "" : (work.draft.value.trail[0] ?? ""));
     const trial = { ...work.opened, unsaved, text, seed };
-    if (asked !== (asked = JSON.stringify(trial))) fetchAll(trial);
+    if (asked === JSON.stringify(trial)) return;
+    asked = JSON.stringify(trial);
+    fetchAll(trial);
   }
   const afresh = () => (seed++, refresh());
   word.addEventListener("input", refresh);
   work.addEventListener("shown", refresh);
-  addEventListener("hands-changed", afresh);
+  addEventListener("hands-changed", () => (asked = ""));
   const again = button("Write them again", afresh, { symbol: "again", bare: true, kind: "quiet" });
   const head = h("div", { class: "row" }, h("h2", { class: "spacer" }, "Variations"), again);
   return h("section", { class: "group" }, head, grid, note, word);
@@ -52,8 +57,8 @@ function relations(work, board) {
     board.lit = null;
     redraw(list, found.map(row));
     note.textContent = found.length
-      ? "Every variation keeps these. Point at one to see it."
-      : "When lines meet, cross or lie side by side, it is said here.";
+      ? "Variations keep these. Point to see one."
+      : "Lines that meet, cross or lie side by side will be listed here.";
   });
   return h("section", { class: "group" }, h("h2", {}, "What penbot sees"), note, list);
 }

@@ -3,10 +3,12 @@ import { call } from "../lib/api.js";
 import { button, field, group, h, select } from "../lib/dom.js";
 import { ask } from "../lib/hand-picker.js";
 import { openPart, removeSelection } from "./gestures.js";
-import { picture, redraw } from "./pictures.js";
+import { picture, redraw, titleOf } from "./pictures.js";
 
 const act = (label, onclick, options = {}) => button(label, onclick, { "data-key": label, ...options });
-const nameOf = ({ part, strokes, continues }) => part ?? `Stroke ${strokes[0]}${continues ? ", continued" : ""}`;
+export const columns = (...children) => h("div", { class: "columns" }, children);
+const nameOf = ({ part, strokes, continues }) =>
+  part ? titleOf(part) : `Stroke ${strokes[0]}${continues ? ", continued" : ""}`;
 
 function tick(label, checked, onchange) {
   const box = h("input", { type: "checkbox", checked, "data-key": label, onchange: () => onchange(box.checked) });
@@ -39,11 +41,12 @@ async function askPart(work) {
   const name = h("input", { required: true, maxlength: 60, autocomplete: "off" });
   const tiles = (await call("rules/parts", work.opened)).map((part) => {
     const onclick = () => ((name.value = part.name), name.form.requestSubmit());
-    return h("button", { type: "button", class: "tile", onclick }, picture(part.curves), h("span", {}, part.name));
+    const tile = { type: "button", class: "tile", title: part.name, onclick };
+    return h("button", tile, picture(part.curves), h("span", {}, titleOf(part.name)));
   });
   const add = () => work.rearrange("add_part", { name: name.value }, (view) => [view.children.length - 1]);
   const fields = [
-    field("Part or character", name, "Pick one below, or type any character, such as o or 木."),
+    field("Part or character", name, "Pick one below, or type any letter or Chinese character."),
     h("div", { class: "rules-parts" }, tiles),
   ];
   ask("Add a part", "Add", fields, () => ((work.drawing = false), inDialog(work, add())));
@@ -52,7 +55,8 @@ async function askPart(work) {
 function row(work, child, index) {
   const chosen = work.chosen.includes(index);
   const count = child.points?.length;
-  const about = child.part ? `Part, stroke ${[...new Set([child.strokes[0], child.strokes.at(-1)])].join(" to ")}` : "";
+  const [first, last] = [child.strokes[0], child.strokes.at(-1)];
+  const about = child.part && (first === last ? `Part, stroke ${first}` : `Part, strokes ${first} to ${last}`);
   const label = nameOf(child);
   const onchange = () => ((work.drawing = false), work.toggle(index));
   const onclick = () => (Object.assign(work, { drawing: false, growing: null }), work.select([index]));
@@ -60,15 +64,16 @@ function row(work, child, index) {
   return h(
     "li",
     { class: chosen ? "chosen" : "" },
-    h("input", { type: "checkbox", checked: chosen, "aria-label": `Select ${label}`, "data-key": `t${index}`, onchange }),
+    h("input", { type: "checkbox", checked: chosen, "aria-label": `Select ${label}`, "data-key": index, onchange }),
     h("button", { type: "button", "data-key": `row${index}`, onclick }, picture(child.curves, { least: 0.8 }), words),
   );
 }
 
 function pointControls(work, child) {
   const { points } = work.child;
-  const choices = { "": "The whole stroke", ...Object.fromEntries(points.map((one, n) => [one.knot, `Point ${n + 1}`])) };
+  const choices = Object.fromEntries(points.map((one, n) => [one.knot, `Point ${n + 1}`]));
   const which = select(choices, (knot) => work.select([child], knot ? Number(knot) : null));
+  which.prepend(h("option", { value: "" }, "The whole stroke"));
   Object.assign(which, { value: work.point?.knot ?? "", ariaLabel: "Point" }).dataset.key = "point";
   if (!work.point) return which;
   const { knot, point, corner, heading_deg: heading } = work.point;
@@ -85,31 +90,32 @@ function pointControls(work, child) {
   ];
   const adder = act("Add a point after", insert, { symbol: "plus", kind: "quiet" });
   const last = h("div", { class: "row" }, tick("Corner", corner, shape), h("span", { class: "spacer" }), adder);
-  return [which, h("div", { class: "columns" }, boxes), last];
+  return [which, columns(boxes), last];
 }
 
 function partControls(work, child) {
   const { scale, turn_deg } = work.child;
   const place = (changed) => work.edit("place_part", { child, scale, turn_deg, ...changed });
-  const size = (label, axis) =>
-    numberBox(label, Math.round(100 * scale[axis]), (value) => place({ scale: scale.with(axis, value / 100) }), { step: 5 });
+  const resize = (axis) => (percent) => place({ scale: scale.with(axis, percent / 100) });
+  const size = (label, axis) => numberBox(label, Math.round(100 * scale[axis]), resize(axis), { step: 5 });
   const turn = numberBox("Turn °", turn_deg, (value) => place({ turn_deg: value }), { step: 5 });
   const buttons = [
     act("Edit part", () => openPart(work, work.child), { symbol: "pen" }),
     act("Ungroup", () => work.rearrange("ungroup", { child })),
   ];
-  return [h("div", { class: "columns" }, size("Width %", 0), size("Height %", 1), turn), h("div", { class: "columns" }, buttons)];
+  return [columns(size("Width %", 0), size("Height %", 1), turn), columns(buttons)];
 }
 
 function controls(work) {
   const [child] = work.chosen;
   const bare = (symbol, more) => ({ symbol, bare: true, kind: "quiet", ...more });
   const reorder = (to) => () => work.rearrange("reorder", { child, to }, () => [to]);
+  const reverse = () => work.rearrange("reverse", { child }, () => [child]);
   const last = work.view.children.length - 1;
   const tools = [
     work.child && act("Write earlier", reorder(child - 1), bare("up", { disabled: child === 0 })),
     work.child && act("Write later", reorder(child + 1), bare("down", { disabled: child === last })),
-    work.child?.points && act("Reverse direction", () => work.rearrange("reverse", { child }, () => [child]), bare("again")),
+    work.child?.points && act("Reverse direction", reverse, bare("again")),
     act(work.point ? "Remove point" : "Remove", () => removeSelection(work), bare("trash")),
   ];
   const title = h("h2", { class: "spacer" }, work.child ? nameOf(work.child) : `${work.chosen.length} selected`);
@@ -130,7 +136,7 @@ export function steps(work) {
   const list = h("ol", { class: "steps" });
   const blank = h("p", { class: "hint" }, "Nothing yet. Draw a line on the board, or add a part.");
   const grouper = button("Group into a part", () => askName(work));
-  const buttons = h("div", { class: "columns" }, button("Add a part", () => askPart(work), { symbol: "plus" }), grouper);
+  const buttons = columns(button("Add a part", () => askPart(work), { symbol: "plus" }), grouper);
   const inspector = h("section", { class: "group", "aria-label": "What is selected" });
   work.addEventListener("shown", () => {
     if (!work.view) return;

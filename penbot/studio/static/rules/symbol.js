@@ -2,9 +2,10 @@
 import { call } from "../lib/api.js";
 import { button, field, group, h, select } from "../lib/dom.js";
 import { ask } from "../lib/hand-picker.js";
-import { picture, redraw } from "./pictures.js";
-import { numberBox } from "./steps.js";
+import { picture, redraw, titleOf } from "./pictures.js";
+import { columns, numberBox } from "./steps.js";
 
+const OPEN = "[aria-pressed=true]";
 const PLACES = {
   alone: "On its own",
   start: "Starting a joined word",
@@ -25,7 +26,8 @@ function forms(work) {
   const tiles = all.map(({ name, curves }, form) => {
     const label = `Form ${form + 1}${name ? `, ${name}` : ""}`;
     const attributes = { "aria-label": label, title: label, "aria-pressed": String(form === shown), "data-key": form };
-    return h("button", { type: "button", class: "tile", onclick: () => work.open({ form }), ...attributes }, picture(curves));
+    const onclick = () => work.open({ form });
+    return h("button", { type: "button", class: "tile", onclick, ...attributes }, picture(curves));
   });
   const add = () => work.rearrange("add_form", {});
   return [tiles, button("Add another form", add, { symbol: "plus", bare: true, kind: "quiet", "data-key": "add" })];
@@ -47,7 +49,7 @@ export function characterGroup(work) {
     if (shown !== work.view.symbol) box.value = shown = work.view.symbol;
     redraw(tiles, forms(work));
   });
-  return group("Character", opener, tiles, h("div", { class: "columns" }, starts));
+  return group("Character", opener, tiles, columns(starts));
 }
 
 export function formGroup(work) {
@@ -61,8 +63,9 @@ export function formGroup(work) {
     const weigh = (weight) => work.edit("weigh", { weight });
     const weight = numberBox("How often, against the others", all[form].weight, weigh, { step: "any", min: 0.001 });
     const remove = button("Remove form", () => work.rearrange("remove_form", {}), { "data-key": "remove" });
-    redraw(share, all.length > 1 && [weight, remove]);
-    [share.hidden, placing.hidden] = [all.length < 2, square];
+    const copy = button("Duplicate form", () => work.rearrange("add_form", { copy: true }), { "data-key": "copy" });
+    redraw(share, all.length > 1 && weight, columns(copy, all.length > 1 && remove));
+    placing.hidden = square;
     place.value = work.draft.value.place;
     rule.textContent = work.view.rule;
   });
@@ -71,7 +74,7 @@ export function formGroup(work) {
 
 export function madeGroup(work) {
   const list = h("div", { class: "row" });
-  const withdraw = button("", () => work.store("withdraw"));
+  const withdraw = button("", () => work.store("withdraw").then(() => list.querySelector(OPEN).focus()));
   const hint = h("p", { class: "hint" }, "What you save here is written in place of what you teach by hand.");
   const whole = group("Constructed in this hand", list, hint, withdraw);
   whole.hidden = true;
@@ -79,12 +82,12 @@ export function madeGroup(work) {
     if (!work.view) return;
     const { saved, changed, symbol: open } = work.view;
     const chips = [...new Set([...saved, ...changed])].map((symbol) => {
-      const label = changed.includes(symbol) ? `${symbol} (not saved)` : symbol;
+      const label = changed.includes(symbol) ? `${titleOf(symbol)} (not saved)` : titleOf(symbol);
       const attributes = { "aria-pressed": String(symbol === open), "data-key": symbol };
       return button(label, () => work.open({ symbol, form: 0, trail: [] }), attributes);
     });
     redraw(list, chips);
-    withdraw.firstChild.textContent = `Take ${open} out of the hand`;
+    withdraw.firstChild.textContent = `Take ${titleOf(open)} out of the hand`;
     [whole.hidden, withdraw.hidden] = [!chips.length, !saved.includes(open)];
   });
   return whole;

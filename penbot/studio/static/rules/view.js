@@ -4,15 +4,16 @@ import { Draft } from "../lib/draft.js";
 import { handPicker, writeWith } from "../lib/hand-picker.js";
 import { Board } from "./board.js";
 import { listen } from "./gestures.js";
-import { redraw } from "./pictures.js";
+import { redraw, titleOf } from "./pictures.js";
 import { results } from "./results.js";
 import { steps } from "./steps.js";
 import { characterGroup, formGroup, madeGroup } from "./symbol.js";
 import { FRESH, Work } from "./work.js";
 
 function advice(work) {
-  if (work.growing !== null) return "Tap for the next point. Tap the last one again, or press Enter, to end the stroke.";
+  if (work.growing !== null) return "Tap the next point. To end the stroke, tap the last again or press Enter.";
   if (work.drawing) return "Drag to draw a straight line, or tap point by point for a curve. Go in writing order.";
+  if (!work.child && work.view.children.every((child) => child.part)) return "Tap a part to move or edit it.";
   if (work.child?.part) return "Drag the part to move it, or its corner to resize it.";
   return "Drag a point or a line to move it. Double-tap a point to make it a corner.";
 }
@@ -30,7 +31,8 @@ function topBar(work, root) {
     if (held.hidden) (write.hidden ? tools.querySelector("[aria-selected=true]") : write).focus();
   });
   saver.hidden = discard.hidden = write.hidden = true;
-  return h("div", { class: "bar" }, tools, work.draft.controls(root), h("span", { class: "spacer" }), discard, saver, write);
+  const spacer = h("span", { class: "spacer" });
+  return h("div", { class: "bar" }, tools, work.draft.controls(root), spacer, discard, saver, write);
 }
 
 /** Shown while a part is open: who shares it, and the way back. */
@@ -41,8 +43,10 @@ function partBar(work) {
     const [{ trail }, { symbol, users }] = [work.draft.value, work.view];
     const back = () => work.open({ symbol: trail.at(-1), form: 0, trail: trail.slice(0, -1) });
     const sharers = users.length ? `: ${users.slice(0, 16).join(" ")}${users.length > 16 ? " and more" : ""}` : ".";
-    const words = h("p", {}, "Editing ", h("b", {}, symbol), ` changes every character that uses it${sharers}`);
-    const way = trail.length > 0 && button(`Back to ${trail.at(-1)}`, back, { symbol: "left", "data-key": "back" });
+    const name = h("b", {}, titleOf(symbol));
+    const words = h("p", {}, "Editing ", name, ` changes every character that uses it${sharers}`);
+    const look = { symbol: "left", "data-key": "back" };
+    const way = trail.length && button(`Back to ${titleOf(trail.at(-1))}`, back, look);
     redraw(bar, way, words);
     bar.hidden = !trail.length && !(users.length && [...symbol].length > 1);
   });
@@ -58,7 +62,8 @@ export async function start(root) {
   const problem = h("p", { class: "problem", role: "alert" });
   const hint = h("p", { class: "hint spacer" });
   const ender = button("End stroke", () => (work.lift(), board.element.focus()), { hidden: true });
-  const table = h("div", { class: "table" }, partBar(work), board.element, problem, h("div", { class: "advice" }, hint, ender));
+  const foot = h("div", { class: "advice" }, hint, ender);
+  const table = h("div", { class: "table" }, partBar(work), board.element, problem, foot);
   const panel = [work.picker, characterGroup(work), steps(work), formGroup(work), madeGroup(work)];
   root.append(
     h("div", { class: "panel" }, panel),

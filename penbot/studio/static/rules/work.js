@@ -73,11 +73,16 @@ export class Work extends EventTarget {
     });
   }
 
-  /** `given` may be a function, which is called once earlier edits have landed. Resolves to whether it was done. */
-  edit(action, given = {}, { kind, after } = {}) {
+  /** Resolves to whether it was done. */
+  edit(action, given = {}, options = {}) {
+    return this.editLater(() => [action, given], options);
+  }
+
+  /** `asked` gives the action and its values, once the edits before it have landed. */
+  editLater(asked, { kind, after }) {
     return this.#inTurn(async () => {
-      const asked = typeof given === "function" ? given() : { action, given };
-      const view = await call("rules/edit", { ...this.opened, ...asked });
+      const [action, given] = asked();
+      const view = await call("rules/edit", { ...this.opened, action, given });
       after?.(view);
       this.#keep(view, {}, kind);
     });
@@ -94,14 +99,12 @@ export class Work extends EventTarget {
   /** Puts the pen down at a point, or goes on to it. */
   addPoint(point) {
     const asked = () =>
-      this.growing === null
-        ? { action: "add_stroke", given: { points: [point] } }
-        : { action: "add_point", given: { child: this.growing, point } };
+      this.growing === null ? ["add_stroke", { points: [point] }] : ["add_point", { child: this.growing, point }];
     const after = (view) => {
       this.chosen = [(this.growing ??= view.children.length - 1)];
       this.knot = view.children[this.growing].points.at(-1).knot;
     };
-    return this.edit(null, asked, { after });
+    return this.editLater(asked, { after });
   }
 
   lift() {
