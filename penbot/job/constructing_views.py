@@ -103,6 +103,7 @@ def variations(changes: Changes, symbol: str, words: Sequence[str], count: int, 
             lacking = {one: changes.rules[one] for one in with_parts(changes.rules, [symbol])}
             alone = {words[0]: (Production(words[0], (Part(symbol),)),)}
             writer = replace(writer, rules={**writer.rules, **lacking, **alone})
+    words = ["o" * is_mark(word[0]) + word for word in words]  # An accent needs a letter to rest on.
     for character in unicodedata.normalize("NFC", NAME.sub("", "".join(words))):
         if not (writer.can_write(character) or is_mark(character)):
             raise BadInput(f"The hand can't write {character!r} yet.")

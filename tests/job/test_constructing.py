@@ -57,6 +57,10 @@ def test_variations_are_the_unsaved_form_and_all_differ(hand):
     assert all(ink[..., 1].max() < 0.4 and ink[..., 1].min() < -0.6 for ink in inks)
 
 
+def test_an_accent_is_shown_on_a_letter():
+    assert "o\u0301" in {one["word"] for one in penbot.construct("print", "acute").variations()}
+
+
 @pytest.mark.parametrize(("base", "symbols"), [("print", "abhmté好林"), ("cursive", "adghkmuyñ")])
 def test_ungrouping_and_grouping_leave_the_ink_where_it_is(base, symbols):
     for symbol in symbols:
