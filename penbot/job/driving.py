@@ -112,7 +112,10 @@ class Drive:
             self._require_idle()
             self.merge = self.merge if self.state.number == number else None
             self._lay(job, sees_ink=hookup.simulated)
-            self._earlier = {one.number for one in unfinished()} - {number}
+            marks = {one.number: one.mark for one in unfinished()}
+            if (mark := marks.pop(number, None)) and 0 <= mark.page < len(job.pages):
+                self._set(page=mark.page, strokes=mark.finished, from_stroke=mark.finished)
+            self._earlier = set(marks)
             self._order("writing", "resume", hookup, number=number, check=_for(job, check))
 
     def discard(self, number: int) -> None:

@@ -42,7 +42,7 @@ class Attendant:
         self.pausing = False
 
     def begin(self, *, simulated: bool) -> None:
-        self._simulated, self._share = simulated, 0.0
+        self._simulated, self._from_stroke, self._share = simulated, 0, 0.0
         self._inks: defaultdict[int, InkLog] = defaultdict(InkLog)
         self._latest: tuple[Mark, Callable[[], Trace]] | None = None
         self._news_s, self._due_s, self._clock_s = 0.0, 0.0, math.inf
@@ -75,8 +75,8 @@ class Attendant:
         self._share = done / total
 
     def see(self, mark: Mark, clock_s: float, paper: Callable[[], Trace]) -> None:
-        if self._latest and self._latest[0].page != mark.page:
-            self._share = 0.0
+        if self._latest is None or self._latest[0].page != mark.page:
+            self._from_stroke, self._share = mark.finished, 0.0
         self._latest = mark, paper
         if self._simulated:
             self._keep_pace(clock_s)
@@ -92,7 +92,7 @@ class Attendant:
             mark, paper = self._latest
             if self._simulated:
                 self.show(mark.page, paper())
-            self._tell(page=mark.page, strokes=mark.finished, share=self._share)
+            self._tell(page=mark.page, strokes=mark.finished, from_stroke=self._from_stroke, share=self._share)
 
     def show(self, page: int, paper: Trace) -> None:
         self._tell(ink=(page, self._inks[page].change_to(paper)))

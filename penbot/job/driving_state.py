@@ -55,7 +55,8 @@ class DriveState:
     serial: int = 0  # Changes whenever the job is replaced or begun afresh.
     page: int = 0  # From 0.
     strokes: int = 0  # Of that page, those that are certainly drawn.
-    share: float = 0.0  # Of that page's commands, those that the machine has taken.
+    from_stroke: int = 0  # Where that page was resumed.
+    share: float = 0.0  # Of its commands from there on, those that the machine has taken.
     sees_ink: bool = False  # `Drive.ink` has the simulator's paper.
     framed: bool = False  # The pen was to go round the ink first.
     ending: Ending = ""
@@ -80,7 +81,12 @@ class DriveState:
 
     @property
     def done(self) -> float:
-        return (self.page + self.share) / len(self.job.pages) if self.job else 0.0
+        """From 0 to 1."""
+        if self.job is None:
+            return 0.0
+        starts = self.job.pages[self.page].stroke_starts
+        before = float(starts[min(self.from_stroke, len(starts) - 1)] / max(starts[-1], 1))
+        return (self.page + 1 - (1 - before) * (1 - self.share)) / len(self.job.pages)
 
 
 @dataclass(frozen=True, eq=False)

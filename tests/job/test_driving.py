@@ -56,7 +56,7 @@ def test_one_drive_jogs_frames_stops_resumes_and_merges(drive, tmp_path):
 
     drive.set_pace(2)
     drive.start(SIM)
-    drive.wait(lambda state: state.strokes)
+    drive.wait(lambda state: state.done > 0.2)
     drive.pause()
     paused = drive.wait()
     assert paused.phase == "paused"
@@ -69,8 +69,9 @@ def test_one_drive_jogs_frames_stops_resumes_and_merges(drive, tmp_path):
     stopped = drive.wait()
     assert 0 < ink_mm(early) < job.ink_mm
     assert [one.number for one in penbot.unfinished_jobs()] == [stopped.number]
-    drive.set_pace(None)
     drive.resume(stopped.number)
+    assert drive.wait(lambda state: state.share).done == pytest.approx(stopped.done, abs=0.15)
+    drive.set_pace(None)
     assert drive.wait().ending == "finished"
     assert ink_mm(drive.ink(0)) == pytest.approx(job.ink_mm, rel=0.03)
 

@@ -29,7 +29,7 @@ def test_a_job_is_paused_outlives_its_tab_and_has_its_faults_marked(api, tabs):
     page.close()
 
     page = tabs("drive")
-    page.get_by_label("Speed").select_option("fastest")
+    page.get_by_role("combobox", name="Speed").select_option("fastest")
     page.get_by_role("button", name="Resume").click()
     page.get_by_role("link", name="Finished with faults").wait_for()
     page.locator(".fault-mark").first.wait_for()

@@ -59,6 +59,7 @@ def _offered(name: str, names: Collection[str], what: str) -> str:
 def _describe(name: str) -> dict[str, Any]:
     try:
         profile = penbot.load_machine(name)
-        return {"profile": profile.name, "description": profile.description, "arm": penbot.Hookup(name).is_arm}
+        told = profile.model_dump(include={"description", "sheet_corner"})
+        return told | {"profile": profile.name, "arm": penbot.Hookup(name).is_arm}
     except penbot.BadInput as error:  # One machine's damaged settings must not hide the others.
         return {"description": str(error), "arm": False}

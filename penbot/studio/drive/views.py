@@ -30,7 +30,7 @@ def _job_view(job: penbot.Job) -> dict[str, Any]:
         "machine": job.profile.name,
         "duration_s": job.duration_s,
         "misfit": job.misfit,
-        "warning": job.warning,
+        "warning": job.warning and job.warning.replace("--size", "a size of"),
         "origin_mm": placement and placement.origin_mm,
         "rotate_deg": placement and placement.rotate_deg,
     }

@@ -47,6 +47,9 @@ export function controlBar(machine, draft, job) {
     if (starting) return;
     starting = true;
     try {
+      // A click that was meant for Pause may come just after the end.
+      const again = machine.state.ending === "finished" && draft.value.port !== "sim";
+      if (again && !(await confirmed("Write it again", "Lay a fresh sheet first.", "Write again"))) return;
       const serial = await job.settle();
       const choice = draft.value;
       if (serial !== null) await machine.order("start", { choice, serial, frame, again: choice.rows === "all" });
@@ -108,7 +111,8 @@ export function controlBar(machine, draft, job) {
     stop.disabled = !canStop(machine);
     progress.value = state.done;
     const waiting = state.question && "Waiting for you";
-    const words = state.phase === "paused" ? "Paused, with the pen up" : waiting || PHASES[state.phase];
+    const doing = state.phase === "paused" ? "Paused, with the pen up" : waiting || PHASES[state.phase];
+    const words = machine.lost ? "Not connected" : doing;
     setText(said, words ?? ((!state.refused && state.message) || ENDINGS[state.ending] || (ready() ? "Ready" : "")));
     const left = state.done ? " left" : " of machine time";
     setText(time, state.left_s ? `${clockTime(state.left_s)}${left}` : "");

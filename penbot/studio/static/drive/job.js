@@ -54,6 +54,7 @@ export function jobView(machine, draft, offers) {
     }
   }
 
+  let firstLook = true;
   /** Results and opened files stay on show until the design or the machine is changed. */
   const refresh = latest(async () => {
     const design = await currentDesign();
@@ -63,7 +64,11 @@ export function jobView(machine, draft, offers) {
       choose("design_machine")(design.machine);
       takeMachine(design.machine);
     }
-    if (!machine.state.job || markOf(design) !== draft.value.loaded) await load();
+    const { job, source, ending, report } = machine.state;
+    // A hand may have been edited since another tab loaded it.
+    const doubtful = firstLook && source === "write" && !ending && !report;
+    firstLook = false;
+    if (!job || doubtful || markOf(design) !== draft.value.loaded) await load();
   });
 
   /** The serial to start, or null. Nothing is started that has not been on show. */
@@ -93,7 +98,7 @@ export function jobView(machine, draft, offers) {
     setText(title, job ? job.title || "A drawing" : "No job yet");
     const turned = job?.rotate_deg ? `, turned ${job.rotate_deg}° anticlockwise` : "";
     const [x, y] = job?.origin_mm?.map((mm) => Number(mm.toFixed(1))) ?? [];
-    const laid = x === undefined ? "" : ` Lay the sheet at X ${x}, Y ${y}${turned}.`;
+    const laid = x === undefined ? "" : ` Lay its bottom left corner at X ${x}, Y ${y}${turned}.`;
     setText(about, job ? `${SOURCES[source]}, for ${job.machine}.${laid}` : "Write something, or open a job file.");
     back.hidden = source === "write";
     list.hidden = source !== "write" || list.dataset.wanted !== "true";
@@ -103,6 +108,14 @@ export function jobView(machine, draft, offers) {
   [checks.value, rows.value] = [draft.value.check, draft.value.rows];
   machine.addEventListener("change", draw);
   addEventListener("hands-changed", () => machine.state.source === "write" && choose("loaded")(null));
+  // A move that ends with something to say has stored a setting, which the plan depends on.
+  const replan = onChange((idle, message) => {
+    const { refused, source, ending } = machine.state;
+    if (!idle || !message || refused || ending || source !== "write") return;
+    notify(message);
+    load();
+  });
+  machine.addEventListener("change", () => replan(!machine.busy, machine.state.message));
   let chosenMachine = draft.value.machine;
   draft.addEventListener("change", () => {
     if (draft.value.port !== "sim" && draft.value.check === "repair") choose("check")((checks.value = "finish"));

@@ -53,7 +53,7 @@ export function jogView(machine, draft, offers) {
   const settings = [button("Set corner here", () => jog("set_origin")), ...forPlotters];
   const forgetting = button("Forget settings", forget, { kind: "quiet" });
   const beside = h("div", { class: "pen" }, field("Step", sizes), h("div", { class: "columns" }, up, down));
-  const hint = h("small", {}, "The corner is the sheet's bottom left, as it lies on the machine.");
+  const hint = h("small");
   const more = h("details", {}, h("summary", {}, "Set up this machine"));
   more.append(h("div", { class: "settings" }, settings), hint, forgetting);
   const whole = group("Move the pen", h("div", { class: "jog" }, pad, beside), where, more);
@@ -63,7 +63,8 @@ export function jogView(machine, draft, offers) {
     // They stay enabled during a short move, or the one in use would lose the focus.
     const off = machine.busy && phase !== "moving";
     for (const control of [...arrows, home, up, down, ...settings, forgetting]) control.disabled = off;
-    const arm = offers.machines.find((one) => one.name === draft.value.machine)?.arm;
+    const { arm, sheet_corner: corner } = offers.machines.find((one) => one.name === draft.value.machine) ?? {};
+    setText(hint, `The corner is the sheet's ${corner?.replace("-", " ") ?? "bottom left"}, as the sheet lies.`);
     for (const control of forPlotters) control.hidden = arm;
     up.ariaPressed = Boolean(atMm) && !penDown;
     down.ariaPressed = Boolean(atMm) && penDown;

@@ -37,6 +37,7 @@ export function questionView(machine, root) {
     // Between a pen's steps it stays, so that the buttons don't jump.
     dialog.open = asking || (dialog.open && phase === "moving" && Boolean(pressed?.keys.includes("enter")));
   });
+  root.addEventListener("shown", () => dialog.open && dialog.focus());
   return dialog;
 }
 
