@@ -12,6 +12,8 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 from playwright.sync_api import Page, sync_playwright
@@ -49,24 +51,32 @@ def type_card(page: Page) -> list[float]:
     return times_ms
 
 
+def environment_in(home: str) -> dict[str, str]:
+    names = ["HOME", *(f"XDG_{kind}_HOME" for kind in ("STATE", "DATA", "CONFIG"))]
+    names += ["WIN_PD_OVERRIDE_APPDATA", "WIN_PD_OVERRIDE_LOCAL_APPDATA"]
+    return os.environ | dict.fromkeys(names, home)
+
+
+@contextmanager
+def own_studio(home: str, *options: str) -> Iterator[str]:
+    """Yields its address."""
+    command = [sys.executable, "-u", "-m", "penbot", "studio", "--no-browser", "--http-port", "0", *options]
+    with subprocess.Popen(command, env=environment_in(home), stdout=subprocess.PIPE, text=True) as studio:
+        try:
+            yield next(found[0] for line in studio.stdout or () if (found := re.search(r"http://\S+", line)))
+        finally:
+            studio.terminate()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--chromium", default=shutil.which("chromium"))
     program = parser.parse_args().chromium
-    command = [sys.executable, "-u", "-m", "penbot", "studio", "--no-browser", "--http-port", "0"]
-    with tempfile.TemporaryDirectory() as home, sync_playwright() as playwright:
-        names = ["HOME", *(f"XDG_{kind}_HOME" for kind in ("STATE", "DATA", "CONFIG"))]
-        names += ["WIN_PD_OVERRIDE_APPDATA", "WIN_PD_OVERRIDE_LOCAL_APPDATA"]
-        environment = os.environ | dict.fromkeys(names, home)
-        with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as studio:
-            try:
-                address = next(found[0] for line in studio.stdout or () if (found := re.search(r"http://\S+", line)))
-                browser = playwright.chromium.launch(executable_path=program, args=_FLAGS)
-                page = browser.new_page(viewport={"width": 1360, "height": 860})
-                page.goto(address)
-                times_ms = type_card(page)
-            finally:
-                studio.terminate()
+    with tempfile.TemporaryDirectory() as home, own_studio(home) as address, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=_FLAGS)
+        page = browser.new_page(viewport={"width": 1360, "height": 860})
+        page.goto(address)
+        times_ms = type_card(page)
     for name, part_ms in ("All keys", times_ms), ("The last 30", times_ms[-30:]):
         median_ms, high_ms, most_ms = np.percentile(part_ms, [50, 95, 100])
         print(f"{name}: median {median_ms:.0f} ms, 95th percentile {high_ms:.0f} ms, most {most_ms:.0f} ms")
