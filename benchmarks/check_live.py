@@ -12,7 +12,7 @@ import numpy as np
 
 import penbot
 from penbot.ink.trace import Trace
-from penbot.job.inspection import Inspection
+from penbot.job.live.inspection import Inspection
 from penbot.sim.machine import SimulatedMachine
 from penbot.sim.rig import DryPen, LostSteps, Rig, load_rig
 

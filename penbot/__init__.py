@@ -16,47 +16,47 @@ if TYPE_CHECKING:
     from penbot.dataset.recipe import Recipe
     from penbot.dataset.samples import Samples
     from penbot.ink.drawing import NamedPen
-    from penbot.job.arm_calibrating import ArmCalibration, calibrate_arm, calibrate_arm_from
-    from penbot.job.arm_jogging import ArmJogger, jog_arm
+    from penbot.job.arm.calibrating import ArmCalibration, calibrate_arm, calibrate_arm_from
+    from penbot.job.arm.jogging import ArmJogger, jog_arm
     from penbot.job.bundling import Bundle, bundle
-    from penbot.job.calibrating import calibrate
     from penbot.job.capture import Capture, load_capture
     from penbot.job.checking import Findings, check_expected, check_job
-    from penbot.job.composing import Piece, compose, compose_piece
-    from penbot.job.constructing import Construction, construct
+    from penbot.job.compose.composing import Piece, compose, compose_piece
+    from penbot.job.compose.word_places import WordPlace
+    from penbot.job.construct.constructing import Construction, construct
     from penbot.job.datasets import Dataset, make_dataset, samples
-    from penbot.job.drafts import load_draft, save_draft
-    from penbot.job.driving import Drive
-    from penbot.job.driving_state import DriveState, Hookup
+    from penbot.job.drive.driving import Drive
+    from penbot.job.drive.state import DriveState, Hookup
     from penbot.job.emulating import emulate
     from penbot.job.film.way import Way, pen_motion
-    from penbot.job.guided_ink import FilledForm, read_by_all, read_filled_form
-    from penbot.job.jogging import Jogger, jog
-    from penbot.job.kept_files import keep_file, kept_file
-    from penbot.job.live_check import LiveCheck
-    from penbot.job.merging import merge
-    from penbot.job.merging_bed import Bed
-    from penbot.job.merging_files import Saved
-    from penbot.job.merging_model import Merge
-    from penbot.job.merging_rows import BadRows
-    from penbot.job.merging_sending import send_merge
+    from penbot.job.live.live_check import LiveCheck
+    from penbot.job.merge.bed import Bed
+    from penbot.job.merge.files import Saved
+    from penbot.job.merge.merging import merge
+    from penbot.job.merge.model import Merge
+    from penbot.job.merge.rows import BadRows
+    from penbot.job.merge.sending import send_merge
     from penbot.job.model import Job
+    from penbot.job.operate.calibrating import calibrate
+    from penbot.job.operate.jogging import Jogger, jog
+    from penbot.job.operate.resuming import discard, resume, unfinished_jobs
+    from penbot.job.operate.running import Run
+    from penbot.job.operate.sending import send, send_file
     from penbot.job.outputs import formats_for, save, save_report
-    from penbot.job.own_hands import OwnHand, import_own_hand, make_own_hand, own_hands
-    from penbot.job.own_samples import OwnSamples, own_samples, teach_own_hand, teachable_symbol
+    from penbot.job.own.drafts import load_draft, save_draft
+    from penbot.job.own.guided_ink import FilledForm, read_by_all, read_filled_form
+    from penbot.job.own.hands import OwnHand, import_own_hand, make_own_hand, own_hands
+    from penbot.job.own.kept_files import keep_file, kept_file
+    from penbot.job.own.samples import OwnSamples, own_samples, teach_own_hand, teachable_symbol
     from penbot.job.photographing import photograph
-    from penbot.job.plotting import plot
+    from penbot.job.plot.plotting import plot
     from penbot.job.reading import Recognition, read_ink
     from penbot.job.repairing import repair_job
-    from penbot.job.resuming import discard, resume, unfinished_jobs
     from penbot.job.rule_text import rules_for
-    from penbot.job.running import Run
-    from penbot.job.sending import send, send_file
     from penbot.job.specimen import list_hands, specimen
     from penbot.job.store import load_job
     from penbot.job.teaching import Teaching, teach_hand, teaching_form
     from penbot.job.training import Training, train_reader
-    from penbot.job.word_places import WordPlace
     from penbot.job.writing import write
     from penbot.machine.arm.fitting import Touches
     from penbot.machine.arm.loading import arm_names
@@ -178,60 +178,60 @@ __all__ = [
 ]
 
 _HOMES = {
-    "job.constructing": ("Construction", "construct"),
-    "job.driving": ("Drive",),
-    "job.driving_state": ("DriveState", "Hookup"),
+    "job.construct.constructing": ("Construction", "construct"),
+    "job.drive.driving": ("Drive",),
+    "job.drive.state": ("DriveState", "Hookup"),
     "sim.rig": ("load_rig", "rig_names"),
     "table.reading": ("parse_table",),
     "table.model": ("Table",),
     "page.paper": ("list_papers",),
-    "job.word_places": ("WordPlace",),
-    "job.kept_files": ("keep_file", "kept_file"),
+    "job.compose.word_places": ("WordPlace",),
+    "job.own.kept_files": ("keep_file", "kept_file"),
     "job.film.way": ("Way", "pen_motion"),
     "job.bundling": ("Bundle", "bundle"),
-    "job.drafts": ("load_draft", "save_draft"),
-    "job.own_hands": ("OwnHand", "import_own_hand", "make_own_hand", "own_hands"),
-    "job.own_samples": ("OwnSamples", "own_samples", "teach_own_hand", "teachable_symbol"),
-    "job.guided_ink": ("FilledForm", "read_by_all", "read_filled_form"),
+    "job.own.drafts": ("load_draft", "save_draft"),
+    "job.own.hands": ("OwnHand", "import_own_hand", "make_own_hand", "own_hands"),
+    "job.own.samples": ("OwnSamples", "own_samples", "teach_own_hand", "teachable_symbol"),
+    "job.own.guided_ink": ("FilledForm", "read_by_all", "read_filled_form"),
     "job.training": ("Training", "train_reader"),
     "job.reading": ("Recognition", "read_ink"),
     "machine.arm.loading": ("arm_names",),
     "machine.arm.fitting": ("Touches",),
-    "job.arm_jogging": ("ArmJogger", "jog_arm"),
-    "job.arm_calibrating": ("ArmCalibration", "calibrate_arm", "calibrate_arm_from"),
+    "job.arm.jogging": ("ArmJogger", "jog_arm"),
+    "job.arm.calibrating": ("ArmCalibration", "calibrate_arm", "calibrate_arm_from"),
     "job.capture": ("Capture", "load_capture"),
     "job.checking": ("Findings", "check_expected", "check_job"),
     "job.datasets": ("Dataset", "make_dataset", "samples"),
     "dataset.recipe": ("Recipe",),
     "dataset.samples": ("Samples",),
-    "job.merging": ("merge",),
-    "job.merging_bed": ("Bed",),
-    "job.merging_files": ("Saved",),
-    "job.merging_model": ("Merge",),
-    "job.merging_rows": ("BadRows",),
-    "job.merging_sending": ("send_merge",),
+    "job.merge.merging": ("merge",),
+    "job.merge.bed": ("Bed",),
+    "job.merge.files": ("Saved",),
+    "job.merge.model": ("Merge",),
+    "job.merge.rows": ("BadRows",),
+    "job.merge.sending": ("send_merge",),
     "job.model": ("Job",),
     "job.outputs": ("formats_for", "save", "save_report"),
     "job.photographing": ("photograph",),
-    "job.plotting": ("plot",),
+    "job.plot.plotting": ("plot",),
     "ink.drawing": ("NamedPen",),
     "svg.artwork": ("Hatch",),
-    "job.live_check": ("LiveCheck",),
+    "job.live.live_check": ("LiveCheck",),
     "job.repairing": ("repair_job",),
-    "job.calibrating": ("calibrate",),
-    "job.jogging": ("Jogger", "jog"),
-    "job.resuming": ("discard", "resume", "unfinished_jobs"),
+    "job.operate.calibrating": ("calibrate",),
+    "job.operate.jogging": ("Jogger", "jog"),
+    "job.operate.resuming": ("discard", "resume", "unfinished_jobs"),
     "job.rule_text": ("rules_for",),
-    "job.running": ("Run",),
+    "job.operate.running": ("Run",),
     "job.emulating": ("emulate",),
-    "job.sending": ("send", "send_file"),
+    "job.operate.sending": ("send", "send_file"),
     "job.specimen": ("list_hands", "specimen"),
     "job.store": ("load_job",),
     "job.teaching": ("Teaching", "teach_hand", "teaching_form"),
     "job.writing": ("write",),
     "machine.calibration": ("forget_calibration", "load_machine"),
     "machine.profile": ("load_profile", "profile_names"),
-    "job.composing": ("Piece", "compose_piece", "compose"),
+    "job.compose.composing": ("Piece", "compose_piece", "compose"),
     "page.template": ("Box", "Template", "load_template"),
     "page.setup": ("PageSetup",),
     "run.discovery": ("list_ports",),

@@ -11,7 +11,7 @@ from penbot.cli.running import find_port
 from penbot.cli.terminal import open_terminal
 
 if TYPE_CHECKING:
-    from penbot.job.arm_calibrating import ArmCalibration
+    from penbot.job.arm.calibrating import ArmCalibration
     from penbot.machine.profile import Profile
 
 
@@ -50,7 +50,7 @@ def calibrate(
 
 
 def _touch_off(machine: str, port: str | None, touches: Path | None, *, tip: bool) -> "ArmCalibration":
-    from penbot.job.arm_calibrating import calibrate_arm, calibrate_arm_from
+    from penbot.job.arm.calibrating import calibrate_arm, calibrate_arm_from
     from penbot.machine.arm.loading import load_arm
 
     if touches is not None:

@@ -9,7 +9,7 @@ from penbot.cli.running import find_port
 from penbot.cli.terminal import Terminal, open_terminal
 
 if TYPE_CHECKING:
-    from penbot.job.arm_jogging import ArmJogger
+    from penbot.job.arm.jogging import ArmJogger
 
 _WAYS = {"left": (-1, 0), "right": (1, 0), "up": (0, 1), "down": (0, -1)}
 _STEPS_MM = {"1": 0.1, "2": 1.0, "3": 10.0, "4": 50.0}
@@ -52,7 +52,7 @@ def jog(
             raise penbot.BadInput("Jogging by keys needs a terminal. In a script, give --to, --by, --home or --up.")
         port = find_port(port, profile, terminal)
         if isinstance(profile, ArmProfile):
-            from penbot.job.arm_jogging import jog_arm
+            from penbot.job.arm.jogging import jog_arm
 
             assert machine is not None
             with jog_arm(port, machine=machine, operator=terminal.operator, yes=given["yes"]) as arm:

@@ -62,7 +62,7 @@ def merge(
 
     def make(seed: int | None) -> "penbot.Merge":
         with making.uncollected():
-            from penbot.job.merging_files import suffixes_of
+            from penbot.job.merge.files import suffixes_of
 
             suffixes_of(formats or ())
             seeded: Choices = {**choices, "seed": seed}
@@ -80,9 +80,9 @@ def merge(
         results.finish()
         return
 
-    from penbot.job.merging_files import PROOF_FILE
-    from penbot.job.merging_sending import latest_seed, reworded, still_to_write, stopped_job
-    from penbot.job.resuming import job_of
+    from penbot.job.merge.files import PROOF_FILE
+    from penbot.job.merge.sending import latest_seed, reworded, still_to_write, stopped_job
+    from penbot.job.operate.resuming import job_of
 
     record = record or (folder / "record.csv" if folder else Path(f"{data.stem}-record.csv"))
     with open_terminal() as terminal:
@@ -111,8 +111,8 @@ def merge(
 
 def _vet(merged: "penbot.Merge", port: str, to: making.Delivery, inputs: list[Path], folder: Path | None) -> None:
     """Refuse what can be refused before any file is saved."""
+    from penbot.job.operate.ports import Port
     from penbot.job.outputs import vet_outputs
-    from penbot.job.ports import Port
     from penbot.run.state import make_folder
 
     merged.job.require_motion()
@@ -133,7 +133,7 @@ def _report_left_out(merged: "penbot.Merge", left: "penbot.Merge", record: Path,
 def _send(
     merged: "penbot.Merge", port: str, record: Path, to: making.Delivery, terminal: Terminal, results: Results
 ) -> None:
-    from penbot.job.merging_sending import roster_for
+    from penbot.job.merge.sending import roster_for
 
     roster, operator = roster_for(merged, port, record), operator_for(port, terminal, to.check)
     terminal.sheet_name = roster.name

@@ -49,8 +49,8 @@ def go_on(
     terminal: Terminal,
     results: Results,
 ) -> None:
+    from penbot.job.operate.resuming import choose_unfinished, job_of
     from penbot.job.outputs import vet_outputs
-    from penbot.job.resuming import choose_unfinished, job_of
     from penbot.run.roster import roster_of
 
     number, header = choose_unfinished(port, number, terminal.operator)

@@ -6,8 +6,8 @@ import zipfile
 from pathlib import Path
 from typing import NamedTuple
 
-from penbot.job.merging_files import suffixes_of
-from penbot.job.merging_model import Merge
+from penbot.job.merge.files import suffixes_of
+from penbot.job.merge.model import Merge
 from penbot.job.model import Job
 from penbot.job.outputs import contents_of
 

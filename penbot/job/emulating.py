@@ -11,7 +11,7 @@ from penbot.ink.drawing import Sheet
 from penbot.ink.labelled import LabelledInk
 from penbot.job.bare_sheet import blank_page, lay_sheet
 from penbot.job.capture import Capture
-from penbot.job.ports import Port
+from penbot.job.operate.ports import Port
 from penbot.machine.arm.profile import ArmProfile
 from penbot.machine.calibration import load_machine
 from penbot.motion.placement import Placement

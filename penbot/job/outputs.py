@@ -108,7 +108,7 @@ def _program(job: Job, path: Path) -> list[bytes]:
 
 
 def _joints(job: Job, path: Path) -> list[bytes]:
-    from penbot.job.joint_files import joint_trajectory_yaml, joints_csv
+    from penbot.job.arm.joint_files import joint_trajectory_yaml, joints_csv
 
     require_language(path, job.profile)
     assert job.arm

@@ -11,8 +11,8 @@ from scipy.spatial.transform import Rotation
 import penbot
 from penbot.cli import main
 from penbot.errors import BadInput
-from penbot.job.arm_calibrating import calibrate_arm, calibrate_arm_from
-from penbot.job.arm_jogging import jog_arm
+from penbot.job.arm.calibrating import calibrate_arm, calibrate_arm_from
+from penbot.job.arm.jogging import jog_arm
 from penbot.machine import calibration
 from penbot.machine.arm.chain import Tool
 from penbot.machine.arm.desk import Desk

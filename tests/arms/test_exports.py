@@ -9,8 +9,8 @@ from rosbags.typesys import Stores, get_typestore
 
 import penbot
 from penbot.errors import BadInput
+from penbot.job.arm.joint_files import joint_trajectory_yaml, joints_csv
 from penbot.job.film.reel import LEAST_FRAMES, MOST_FRAMES
-from penbot.job.joint_files import joint_trajectory_yaml, joints_csv
 from penbot.machine.arm.loading import arm_names
 
 CARD = penbot.PageSetup(paper="a6")

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 import penbot
-from penbot.job.ports import Port
+from penbot.job.operate.ports import Port
 from tests.cli.test_commands import HELLO, emulator, farthest_mm, posix, start, strokes_mm
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import penbot
-from penbot.job import kept_files
+from penbot.job.own import kept_files
 from penbot.run.state import state_folder
 
 

@@ -6,7 +6,7 @@ import pytest
 
 import penbot
 from penbot.cli import main
-from penbot.job.merging_rows import choose_rows
+from penbot.job.merge.rows import choose_rows
 from penbot.table.reading import parse_table
 
 CARD = penbot.PageSetup(paper="80x50mm")

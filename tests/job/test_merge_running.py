@@ -9,7 +9,7 @@ import penbot
 from benchmarks.interruptions import Bench
 from penbot.cli import main
 from penbot.job import checking
-from penbot.job.merging_sending import reworded
+from penbot.job.merge.sending import reworded
 from penbot.run.record import Entry
 from penbot.table.reading import parse_table
 

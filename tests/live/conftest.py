@@ -88,5 +88,5 @@ def slipping():
 
 @pytest.fixture(autouse=True)
 def prompt_tablets(monkeypatch):
-    monkeypatch.setattr("penbot.job.inspection._QUIET_S", 0)
-    monkeypatch.setattr("penbot.job.inspection._PATIENCE_S", 0)
+    monkeypatch.setattr("penbot.job.live.inspection._QUIET_S", 0)
+    monkeypatch.setattr("penbot.job.live.inspection._PATIENCE_S", 0)

@@ -7,7 +7,7 @@ import pytest
 import penbot
 from penbot.check.screen import Screen
 from penbot.ink.trace import Trace
-from penbot.job.inspection import Inspection
+from penbot.job.live.inspection import Inspection
 from penbot.sim.arm.machine import SimulatedArm
 from penbot.sim.machine import SimulatedMachine
 from penbot.sim.rig import load_rig
@@ -118,7 +118,7 @@ def test_screen_looks_at_each_point_a_bounded_number_of_times(monkeypatch):
 
 def test_real_port_never_waits_for_a_look(job, monkeypatch):
     machine, over = SimulatedMachine(job.profile, load_rig()), threading.Event()
-    monkeypatch.setattr("penbot.job.lookout.Lookout._judge", lambda *_: not over.wait(20))
+    monkeypatch.setattr("penbot.job.live.lookout.Lookout._judge", lambda *_: not over.wait(20))
     cable = SimpleNamespace(write=machine.write, read=machine.read, clock=machine.clock)
     run = penbot.send(job, cable, yes=True, check=CHECK, progress=lambda _, done, total: done == total and over.set())
     assert (run.stopped, run.findings.verdict) == ("", "unverified")

@@ -6,7 +6,7 @@ import pytest
 import penbot
 from penbot.check.nearest import NONE, nearest_within
 from penbot.ink.trace import Trace
-from penbot.job.inspection import MOST_REPAIRS
+from penbot.job.live.inspection import MOST_REPAIRS
 from penbot.read.preprocess import resample
 from penbot.sim.machine import SimulatedMachine
 from penbot.sim.rig import load_rig

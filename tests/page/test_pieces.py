@@ -4,7 +4,7 @@ import pytest
 import penbot
 from penbot import BadInput, Box, PageSetup, Template
 from penbot.job.commission import commission
-from penbot.job.composing import compose_pieces
+from penbot.job.compose.composing import compose_pieces
 from penbot.page.artwork import bounds_mm
 
 ADDRESS = Template(text="{{name}}\n{{street}}")

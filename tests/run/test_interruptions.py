@@ -258,10 +258,10 @@ def test_a_machine_is_followed_to_its_new_port_and_not_mistaken_for_its_twin(mon
 
     @contextmanager
     def open_port(name, baud):
-        monkeypatch.setattr("penbot.job.ports.time", SimpleNamespace(monotonic=benches[name].clock))
+        monkeypatch.setattr("penbot.job.operate.ports.time", SimpleNamespace(monotonic=benches[name].clock))
         yield cable(benches[name])
 
-    monkeypatch.setattr("penbot.job.ports.open_port", open_port)
+    monkeypatch.setattr("penbot.job.operate.ports.open_port", open_port)
     benches[new] = benches[old] = bench = Bench(job.profile)
     with penbot.jog(new, machine="grbl-servo", yes=True):
         pass

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import penbot
-from penbot.job.calibrating import LOOKS
+from penbot.job.operate.calibrating import LOOKS
 from penbot.machine.calibration import adjusted
 from penbot.machine.profile import Axes
 

@@ -1,0 +1,1 @@
+"""What only arms need."""

@@ -1,0 +1,1 @@
+"""Teaching a character by its control lines."""

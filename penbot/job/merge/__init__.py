@@ -1,0 +1,1 @@
+"""A piece for each row of a table."""

@@ -1,0 +1,1 @@
+"""Working a machine on a port."""
