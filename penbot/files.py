@@ -1,9 +1,13 @@
 """Where shipped data lies, and how files are read and written."""
 
+import errno
 import os
 import secrets
+import time
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Mapping
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from penbot.errors import BadInput
@@ -11,6 +15,7 @@ from penbot.errors import BadInput
 _PACKAGE = Path(__file__).parent
 # A wheel holds the data folders inside the package; a checkout holds them beside it.
 DATA = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent
+_ABANDONED_S = 86_400
 
 
 def read_bytes(path: Path, limit_bytes: int) -> bytes:
@@ -38,17 +43,53 @@ def write_all(contents: Mapping[Path, bytes]) -> None:
     drafts: dict[Path, Path] = {}
     try:
         for path, content in contents.items():
-            if path.is_dir():
-                raise BadInput(f"Can't write {path}: it is a folder. Choose another name.")
-            drafts[path] = path.resolve().with_name(f".penbot-{secrets.token_hex(6)}.part")
+            drafts[path] = draft_for(path)
             with drafts[path].open("xb") as file:
                 file.write(content)
+                file.flush()
                 os.fsync(file.fileno())
-        for path, draft in drafts.items():
-            draft.replace(path.resolve())
+        put_in_place(drafts)
     except OSError as error:
-        raise BadInput(f"Can't write {path}: {error.strerror}. Choose another place.") from error
+        raise _unwritable(path, error) from error
     finally:
         for draft in drafts.values():
-            if draft.exists():
+            with suppress(OSError):
                 draft.unlink()
+
+
+def draft_for(path: Path) -> Path:
+    """A fresh name beside the file, which must be one that can be replaced."""
+    if path.exists() and not path.is_file():
+        raise BadInput(f"Can't write {path}: it is a {'folder' if path.is_dir() else 'device'}. Choose another name.")
+    if path.exists() and os.name == "nt":
+        path.open("ab").close()  # There, a file that a spreadsheet has open can't be replaced.
+    _sweep(folder := Path(os.path.realpath(path)).parent)
+    return folder / f".penbot-{secrets.token_hex(6)}.part"
+
+
+def put_in_place(drafts: Mapping[Path, Path]) -> None:
+    """Each file keeps its permissions. Ctrl-C waits for the last, so that old and new are never mixed."""
+    try:
+        for path, draft in drafts.items():
+            with suppress(OSError):  # The file is new, or its disk has no permissions.
+                draft.chmod(path.stat().st_mode)
+            draft.replace(os.path.realpath(path))
+    except KeyboardInterrupt:
+        put_in_place({path: draft for path, draft in drafts.items() if draft.exists()})
+        raise
+    except OSError as error:
+        raise _unwritable(path, error) from error
+
+
+@lru_cache(maxsize=64)
+def _sweep(folder: Path) -> None:
+    """Remove the drafts of killed processes. Only age tells them from those of another computer that is at work."""
+    with suppress(OSError):
+        for draft in folder.glob(f".penbot-{'[0-9a-f]' * 12}.part"):
+            if time.time() - draft.stat().st_mtime > _ABANDONED_S:
+                draft.unlink()
+
+
+def _unwritable(path: Path, error: OSError) -> BadInput:
+    remedy = "Make room, or choose" if error.errno == errno.ENOSPC else "Choose"
+    return BadInput(f"Can't write {path}: {error.strerror}. {remedy} another place.")
