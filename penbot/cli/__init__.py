@@ -1,8 +1,6 @@
 """The command line: a thin front to the Python API. Commands import the rest only once they run."""
 
-import io
 import os
-import sys
 from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Annotated
@@ -30,6 +28,8 @@ from penbot.cli import (
 )
 from penbot.cli.messages import tell
 from penbot.cli.options import spread_groups
+from penbot.cli.streams import sturdy_streams
+from penbot.interrupts import raised_interrupts
 
 app = typer.Typer(
     add_completion=False,
@@ -92,8 +92,15 @@ def _penbot(
 def main(arguments: Sequence[str] | None = None) -> int:
     # Idle BLAS threads spin, and penbot's matrices are too small to gain from them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # A narrow code page must not hide a report.
+    with sturdy_streams() as results, raised_interrupts():
+        status = _run(arguments)
+        if cause := results.loss():
+            tell(f"penbot: What was printed is lost: {cause}. Make room, or print it somewhere else.")
+            return max(status, 2)
+        return status
+
+
+def _run(arguments: Sequence[str] | None) -> int:
     try:
         # On Windows, Typer would expand the wildcards and variables in a user's text.
         status = app(arguments, prog_name="penbot", standalone_mode=False, windows_expand_args=False)

@@ -1,11 +1,10 @@
 """What the commands print."""
 
 import json
-import os
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 import typer
 
@@ -15,19 +14,7 @@ _FAULTS_SHOWN, _REMARKS_SHOWN = 40, 20
 
 
 def tell(message: str) -> None:
-    _print(message, sys.stderr)
-
-
-def _print(line: str, stream: TextIO) -> None:
-    try:
-        print(line, file=stream, flush=True)
-    except BrokenPipeError:
-        silence(stream)
-
-
-def silence(stream: TextIO) -> None:
-    """A reader that has gone, such as `head`, must not stop a machine."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    print(message, file=sys.stderr, flush=True)
 
 
 class Results:
@@ -39,7 +26,7 @@ class Results:
         self._passed = True
 
     def say(self, line: str) -> None:
-        _print(line, sys.stderr if self._as_json else sys.stdout)
+        print(line, file=sys.stderr if self._as_json else sys.stdout, flush=True)
 
     def job(self, job: "penbot.Job") -> None:
         self.figures |= job.to_json()
@@ -89,7 +76,7 @@ class Results:
 
     def finish(self) -> None:
         if self._as_json:
-            _print(json.dumps(self.figures), sys.stdout)
+            print(json.dumps(self.figures), flush=True)
         if not self._passed:
             raise typer.Exit(1)
 

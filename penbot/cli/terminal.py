@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
-from penbot.cli.messages import silence, tell
+from penbot.cli.messages import tell
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -105,9 +105,7 @@ class Terminal:
             self._begun = True
             self.started()
         if self._bar is None:
-            console = Console(stderr=True)
-            console.on_broken_pipe = lambda: silence(sys.stderr)  # type: ignore[method-assign]  # Rich would exit.
-            self._bar = Progress(console=console)
+            self._bar = Progress(console=Console(stderr=True))
             self._bar.add_task(
                 self.sheet_name(page - 1).capitalize() + " (space pauses)" * bool(self.operator),
                 total=total,

@@ -1,7 +1,6 @@
 """The streamer: carries a driver's dialogues over a transport, and has the pen lifted on every way out."""
 
 import math
-import signal
 import threading
 import time
 from abc import ABC, abstractmethod
@@ -13,6 +12,7 @@ from penbot.errors import MachineFault
 from penbot.firmware.dialogue import Advance, PositionLost
 from penbot.firmware.family import family_of
 from penbot.firmware.program import Program
+from penbot.interrupts import deferred_interrupts
 from penbot.machine.pens import ZPen
 from penbot.machine.profile import Profile
 from penbot.run.transport import Transport
@@ -58,7 +58,7 @@ class Streamer(ABC, Generic[Said]):
     def guarded(self) -> Iterator[None]:
         """Around all motion. Any exception first stops the machine and lifts the pen.
 
-        So do Ctrl-C, SIGTERM and SIGHUP, which are raised as KeyboardInterrupt. Nothing inside may wait for a person.
+        So do Ctrl-C and such signals as SIGTERM, which raise KeyboardInterrupt. Nothing inside may wait for a person.
         """
         self.halted = False
         with deferred_interrupts(self.patience_s) as interrupted:
@@ -99,33 +99,6 @@ class Session(Streamer[bytes]):
 
     def _make_safe(self) -> None:
         self.talk(self.driver.stop())
-
-
-@contextmanager
-def deferred_interrupts(patience_s: float = math.inf) -> Iterator[threading.Event]:
-    """Turn signals into a flag, so that none cuts a line in half and a second Ctrl-C can't prevent the lift.
-
-    One that comes `patience_s` after the first raises MachineFault, so that a hang can still be ended.
-    """
-    interrupted, first_s = threading.Event(), math.inf
-
-    def hear(*_: object) -> None:
-        nonlocal first_s
-        interrupted.set()
-        first_s = min(first_s, now_s := time.monotonic())
-        if now_s - first_s > patience_s:
-            raise MachineFault(f"The machine has not stopped within {patience_s:g} s. Use its own stop.")
-
-    names = ("SIGINT", "SIGTERM", "SIGHUP") if threading.current_thread() is threading.main_thread() else ()
-    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
-    # `nohup` ignores SIGHUP so that the job goes on.
-    wanted = [number for number in numbers if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN]
-    previous = {number: signal.signal(number, hear) for number in wanted}
-    try:
-        yield interrupted
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
 
 
 def stream(

@@ -9,8 +9,8 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
+from penbot.interrupts import deferred_interrupts
 from penbot.run.arm_ports import Address, serial_baud
-from penbot.run.streamer import deferred_interrupts
 from penbot.sim.arm.machine import SimulatedArm
 from penbot.sim.sockets import Sockets, listening
 from penbot.sim.terminal import RUN_OUT_S, UNPLUGGED_S, pseudo_terminal

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from penbot.errors import BadInput
 from penbot.ink.trace import Trace
+from penbot.interrupts import deferred_interrupts
 from penbot.machine.profile import Profile
-from penbot.run.streamer import deferred_interrupts
 from penbot.sim.machine import SimulatedMachine
 from penbot.sim.rig import Rig
 
