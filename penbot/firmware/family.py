@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 
 from penbot.firmware.dialogue import Driver
 from penbot.firmware.program import Program
+from penbot.kinds import firmware_part
 from penbot.machine.profile import Profile
 from penbot.motion.plan import Plan
 
@@ -35,4 +35,4 @@ class Family:
 
 def family_of(profile: Profile) -> Family:
     """Imported on demand, so that a job loads one family's code."""
-    return import_module(f"penbot.firmware.{profile.firmware.kind}.family").FAMILY
+    return firmware_part("penbot.firmware.{}.family", profile.firmware.kind, "FAMILY")

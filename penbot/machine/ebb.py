@@ -4,10 +4,9 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
-from penbot.machine.catalogue import Table
-from penbot.machine.geometry import Polargraph
+from penbot.machine.firmware import Firmware
 from penbot.machine.pens import ServoPen
-from penbot.machine.quantities import Baud, Rate
+from penbot.machine.quantities import Rate
 
 if TYPE_CHECKING:
     from penbot.machine.profile import Profile
@@ -15,9 +14,8 @@ if TYPE_CHECKING:
 _MOST_STEPS = 2**17 - 1  # What the board has room to remember of its position.
 
 
-class Ebb(Table):
+class Ebb(Firmware):
     kind: Literal["ebb"]
-    baud: Baud = 115_200
     generation: Literal[2, 3] = 3  # The firmware that exported files are for. The driver finds out for itself.
     travel_mm_min: Rate = 9000  # The pen's speed and acceleration when up.
     travel_mm_s2: Rate = 1000
@@ -38,8 +36,8 @@ class Ebb(Table):
         pen = profile.pen
         if not isinstance(pen, ServoPen):
             raise ValueError("an EiBotBoard lifts its pen with a servo")
-        if isinstance(profile.geometry, Polargraph):
-            raise ValueError("an EiBotBoard's geometry is cartesian or corexy")
+        if not profile.geometry.linear:
+            raise ValueError("an EiBotBoard's geometry is a linear one, such as cartesian or corexy")
         if profile.homes:
             raise ValueError("penbot can't home an EiBotBoard, so `homes` must be false")
         if not all(3000 <= level <= 32_000 for level in pen.levels):

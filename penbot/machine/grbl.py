@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
-from penbot.machine.catalogue import Table
+from penbot.machine.firmware import Firmware
 from penbot.machine.pens import SwitchedPen
-from penbot.machine.quantities import Baud, Level
+from penbot.machine.quantities import Level
 
 if TYPE_CHECKING:
     from penbot.machine.profile import Profile
@@ -15,10 +15,9 @@ Variant = Literal["1.1", "0.9-servo", "grblhal", "fluidnc", "drawcore"]
 SERVO_FORK_FULL_POWER = 90
 
 
-class Grbl(Table):
+class Grbl(Firmware):
     kind: Literal["grbl"]
     variant: Variant = "1.1"
-    baud: Baud = 115_200
     junction_deviation_mm: float = Field(default=0.01, ge=0, le=10, strict=True)
     arc_tolerance_mm: float = Field(default=0.002, ge=0.001, le=1, strict=True)
     fit: Literal["arcs", "steps"] = "arcs"  # "steps" is longer, and quicker if steps_per_mm is true.
@@ -32,8 +31,8 @@ class Grbl(Table):
 
     def check(self, profile: "Profile") -> None:
         pen = profile.pen
-        if pen.kind == "carousel" or profile.geometry.kind == "polargraph":
-            raise ValueError("GRBL drives neither a carousel nor a polargraph")
+        if pen.kind == "carousel" or not profile.geometry.linear:
+            raise ValueError("GRBL drives neither a carousel nor a polargraph, nor any geometry that is not linear")
         if self.variant == "drawcore" and pen.kind != "z":
             raise ValueError('a DrawCore board lifts its pen with Z, so pen.kind must be "z"')
         if self.variant == "0.9-servo" and pen.kind == "solenoid":

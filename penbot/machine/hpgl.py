@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
-from penbot.machine.catalogue import Table
+from penbot.machine.firmware import Firmware
 from penbot.machine.quantities import Baud, Wait
 
 if TYPE_CHECKING:
     from penbot.machine.profile import Profile
 
 
-class Hpgl(Table):
+class Hpgl(Firmware):
     kind: Literal["hpgl"]
     baud: Baud = 9600
     model: str = Field(default="7475A", pattern=r"^[A-Za-z0-9 -]{1,20}$")  # Its answer to OI.

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import Field
 
 from penbot.machine.printer import Printer
-from penbot.machine.quantities import Baud
 
 if TYPE_CHECKING:
     from penbot.machine.profile import Profile
@@ -13,7 +12,6 @@ if TYPE_CHECKING:
 
 class Klipper(Printer):
     kind: Literal["klipper"]
-    baud: Baud = 115_200  # A pseudo-terminal ignores it.
     square_corner_mm_s: float = Field(default=5, ge=0, le=100, strict=True)
     fit: Literal["lines", "steps"] = "lines"  # "steps" is longer and quicker.
     servo: str = Field(default="pen", pattern=r"^[A-Za-z0-9_]{1,32}$")  # The name in its [servo NAME] section.

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import Field
 
 from penbot.machine.printer import Printer
-from penbot.machine.quantities import Baud, Wait
+from penbot.machine.quantities import Wait
 
 if TYPE_CHECKING:
     from penbot.machine.profile import Profile
@@ -17,7 +17,6 @@ class Marlin(Printer):
     """The names in capitals are those of the build's configuration."""
 
     kind: Literal["marlin"]
-    baud: Baud = 115_200
     junction_deviation_mm: float = Field(default=0.013, ge=0.001, le=1, strict=True)  # M205 J
     planner_blocks: int = Field(default=16, ge=4, le=1024, strict=True)  # BLOCK_BUFFER_SIZE
     min_steps: int = Field(default=6, ge=1, le=20, strict=True)  # MIN_STEPS_PER_SEGMENT

@@ -5,7 +5,7 @@ to its travel. *Board* coordinates are those in the commands, and follow from `z
 """
 
 from pathlib import Path
-from typing import Literal, Protocol, Self, TypeVar, runtime_checkable
+from typing import Annotated, Literal, Self, TypeVar
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -14,12 +14,10 @@ from penbot.errors import BadInput
 from penbot.files import DATA
 from penbot.ink.arrays import Points
 from penbot.machine.catalogue import Catalogue, Table
-from penbot.machine.ebb import Ebb
-from penbot.machine.geometry import Cartesian, Geometry
-from penbot.machine.grbl import Grbl
-from penbot.machine.hpgl import Hpgl
-from penbot.machine.klipper import Klipper
-from penbot.machine.marlin import Marlin
+from penbot.machine.firmware import Firmware
+from penbot.machine.geometry import Geometry
+from penbot.machine.geometry.cartesian import Cartesian
+from penbot.machine.kinded import ByKind
 from penbot.machine.pens import Pen, ZPen
 from penbot.machine.quantities import Axis, Motor, Position, Rate, Reals
 
@@ -27,24 +25,8 @@ DEFAULT_MACHINE = "grbl"
 
 Axes = Literal["+x+y", "+x-y", "-x+y", "-x-y", "+y+x", "+y-x", "-y+x", "-y-x"]
 _DIRECTIONS = {"+x": 1 + 0j, "-x": -1 + 0j, "+y": 1j, "-y": -1j}
-F = TypeVar("F", Grbl, Marlin, Klipper, Ebb, Hpgl)
+F = TypeVar("F", bound=Firmware)
 _INK_TOLERANCE_MM, _CURVE_TOLERANCE_MM = 0.05, 0.02  # The first allows for the second.
-
-
-@runtime_checkable
-class Coarse(Protocol):
-    """A firmware table whose boards follow their commands less closely than to the nearest step."""
-
-    def slack_mm(self, profile: "Profile") -> float:
-        """How much further such a board may take the pen from the line."""
-
-
-@runtime_checkable
-class Particular(Protocol):
-    """A firmware table whose boards can't have every pen or geometry."""
-
-    def check(self, profile: "Profile") -> None:
-        """Raises ValueError."""
 
 
 class Profile(Table):
@@ -59,16 +41,15 @@ class Profile(Table):
     homes: bool = False  # It has switches, and finds its position by them.
     feed_mm_min: Rate  # With the pen down.
     tolerance_mm: float = Field(default=_CURVE_TOLERANCE_MM, ge=0.01, le=1, strict=True)
-    firmware: Grbl | Marlin | Klipper | Ebb | Hpgl = Field(discriminator="kind")
-    geometry: Geometry = Field(default_factory=Cartesian, discriminator="kind")
+    firmware: Annotated[Firmware, ByKind(Firmware, "penbot.machine.{}")]
+    geometry: Annotated[Geometry, ByKind(Geometry, "penbot.machine.geometry.{}")] = Field(default_factory=Cartesian)
     x: Axis  # Travel along machine X; the rest is of the board's first motor.
     y: Axis
     pen: Pen = Field(discriminator="kind")
 
     @model_validator(mode="after")
     def _check_firmware(self) -> Self:
-        if isinstance(self.firmware, Particular):
-            self.firmware.check(self)
+        self.firmware.check(self)
         return self
 
     def firmware_as(self, kind: type[F]) -> F:
@@ -97,7 +78,7 @@ class Profile(Table):
 
     def ink_tolerance_mm(self) -> float:
         """How far a sound machine's ink may lie from the drawing: 0.05 mm and a step, or more if it is coarse."""
-        slack_mm = self.firmware.slack_mm(self) if isinstance(self.firmware, Coarse) else 0.0
+        slack_mm = self.firmware.slack_mm(self)
         return _INK_TOLERANCE_MM + self.step_mm() + max(self.tolerance_mm - _CURVE_TOLERANCE_MM, 0) + slack_mm
 
     def pen_depth(self, level: Reals) -> Reals:

@@ -35,10 +35,12 @@ def fit_step_lines(ink: Drawing, profile: Profile, deviation_mm: float) -> Arcs 
     None unless the steps are a square grid that is finer than the tolerance, and the planner tells corners apart.
     """
     geometry, step_mm = profile.geometry, 1 / profile.x.steps_per_mm
-    if geometry.kind == "polargraph" or profile.x.steps_per_mm != profile.y.steps_per_mm:
+    along_x, along_y = geometry.to_motors(np.array([1, 1j])).tolist()
+    keeps_shapes = geometry.linear and along_y in (1j * along_x, -1j * along_x)
+    if not keeps_shapes or profile.x.steps_per_mm != profile.y.steps_per_mm:
         return None
     # CoreXY turns and enlarges the drawing on its way to the motors, and the way back needs rounding again.
-    scale, spare_mm = (2**0.5, _ROUNDING_MM) if geometry.kind == "corexy" else (1, 0)
+    scale, spare_mm = abs(along_x), 0 if along_x == 1 else _ROUNDING_MM
     tolerance_mm = scale * (profile.tolerance_mm - spare_mm)
     if not (ink.stroke_count and deviation_mm and 1.5 * step_mm <= tolerance_mm):
         return None

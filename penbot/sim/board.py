@@ -1,9 +1,9 @@
 """What the simulator needs of an emulated board. Each is the package here that a profile's `firmware.kind` names."""
 
-from importlib import import_module
 from typing import NamedTuple, Protocol
 
 from penbot.ink.arrays import Floats
+from penbot.kinds import firmware_part
 from penbot.machine.profile import Profile
 
 
@@ -39,4 +39,4 @@ class Board(Protocol):
 
 def power_up(profile: Profile, pose: Pose) -> Board:
     """A board that is set up as the profile says, with the pen at `pose`, of which the board knows nothing."""
-    return import_module(f"penbot.sim.{profile.firmware.kind}.board").power_up(profile, pose)
+    return firmware_part("penbot.sim.{}.board", profile.firmware.kind, "power_up")(profile, pose)

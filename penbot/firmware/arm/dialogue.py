@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
-from importlib import import_module
 from typing import NamedTuple, Protocol, TypeVar
 
 from penbot.firmware.dialogue import Advance
 from penbot.ink.arrays import Floats
+from penbot.kinds import firmware_part
 from penbot.machine.arm.profile import ArmProfile
 from penbot.motion.arm.trajectory import Trajectory
 
@@ -75,4 +75,4 @@ class ArmFamily:
 
 def arm_family_of(profile: ArmProfile) -> ArmFamily:
     """The package here that the profile's `firmware.kind` names."""
-    return import_module(f"penbot.firmware.{profile.firmware.kind}.family").FAMILY
+    return firmware_part("penbot.firmware.{}.family", profile.firmware.kind, "FAMILY")

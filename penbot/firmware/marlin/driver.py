@@ -17,7 +17,7 @@ from penbot.firmware.printer.driver import DECIMAL, Count, PrinterDriver
 from penbot.firmware.printer.guard import Rehearsal
 from penbot.firmware.printer.link import SILENCE_S, Batch, LineRefused
 from penbot.firmware.program import Program
-from penbot.machine.geometry import Polargraph
+from penbot.machine.geometry.polargraph import Polargraph
 from penbot.machine.marlin import Marlin
 from penbot.machine.profile import Profile
 

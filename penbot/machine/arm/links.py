@@ -1,13 +1,11 @@
 """The `[firmware]` table of an arm: how its controller is spoken to."""
 
-from typing import Literal
-
 from pydantic import Field
 
-from penbot.machine.catalogue import Table
+from penbot.machine.kinded import Kinded
 
 
-class Link(Table):
+class Link(Kinded):
     rate_hz: float = Field(default=100, ge=10, le=1000)  # Rows of joint motion a second.
     lag_s: float = Field(default=0, ge=0, le=1)  # The joints follow their setpoints with this time constant.
     tracking_mm: float = Field(default=2, gt=0, le=100)  # With the tip further than this from its way, the arm stops.
@@ -17,12 +15,6 @@ class PacedLink(Link):
     """The host sends each setpoint when it is due."""
 
     late_s: float = Field(default=0.2, gt=0, le=2)  # A setpoint later than this ends the job.
-
-
-class NoLink(PacedLink):
-    """For export and simulation."""
-
-    kind: Literal["none"]
 
 
 class QueueLink(Link):

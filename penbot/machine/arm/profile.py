@@ -5,19 +5,15 @@ joints and segments here, so a stored job needs neither that file nor that libra
 """
 
 from functools import cached_property
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from penbot.machine.arm.chain import Chain, Segment, Tool
 from penbot.machine.arm.desk import Desk
-from penbot.machine.arm.dexarm import Dexarm
-from penbot.machine.arm.dobot import Dobot
-from penbot.machine.arm.feetech import Feetech
-from penbot.machine.arm.links import NoLink
-from penbot.machine.arm.ur import Ur
-from penbot.machine.arm.xarm import Xarm
+from penbot.machine.arm.links import Link
 from penbot.machine.catalogue import Table
+from penbot.machine.kinded import ByKind
 
 
 class Joint(Table):
@@ -71,7 +67,7 @@ class ArmSettings(Table):
     pen: SprungPen | LiftedPen = Field(discriminator="kind")
     tip_mm_s: float = Field(default=50, gt=0, le=1000)
     tolerance_mm: float = Field(default=0.1, ge=0.01, le=2)  # How far the link's rate and lag may cut a curve.
-    firmware: Ur | Xarm | Feetech | Dobot | Dexarm | NoLink = Field(discriminator="kind")
+    firmware: Annotated[Link, ByKind(Link, "penbot.machine.arm.{}")]
 
 
 class ArmProfile(ArmSettings):

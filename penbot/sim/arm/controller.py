@@ -1,9 +1,9 @@
 """What the simulator needs of an emulated arm controller. Each is the package that `firmware.kind` names."""
 
 from collections.abc import Sequence
-from importlib import import_module
 from typing import Protocol
 
+from penbot.kinds import firmware_part
 from penbot.machine.arm.profile import ArmProfile
 
 
@@ -47,4 +47,4 @@ class Controller(Protocol):
 
 
 def power_up(profile: ArmProfile, servos: Servos) -> Controller:
-    return import_module(f"penbot.sim.{profile.firmware.kind}.controller").power_up(profile, servos)
+    return firmware_part("penbot.sim.{}.controller", profile.firmware.kind, "power_up")(profile, servos)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from penbot.firmware.arm.route import planner_of
 from penbot.firmware.gcode.moves import Vector, plus
-from penbot.machine.geometry import Cartesian
+from penbot.machine.geometry.cartesian import Cartesian
 from penbot.sim.arm.controller import Servos
 from penbot.sim.commands import CommandBoard
 from penbot.sim.stepper import Limits, Stepper

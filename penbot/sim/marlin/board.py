@@ -9,7 +9,8 @@ import numpy as np
 from penbot.firmware.gcode.moves import Vector, plus
 from penbot.firmware.marlin.dialect import FIRST_MOVE_S, LINE_S, SWEEP_STEP_S, dialect_of
 from penbot.ink.arrays import Floats, ranges, run_index, starts_of
-from penbot.machine.geometry import Cartesian, Polargraph
+from penbot.machine.geometry.cartesian import Cartesian
+from penbot.machine.geometry.polargraph import Polargraph
 from penbot.machine.marlin import Marlin
 from penbot.machine.profile import Profile
 from penbot.sim.board import Pose

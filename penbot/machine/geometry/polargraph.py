@@ -1,38 +1,16 @@
-"""How a board's X and Y become the turning of its two motors. Motor positions are millimetres of belt, as A + iB."""
-
 from typing import Literal
 
 import numpy as np
 
 from penbot.ink.arrays import Points
-from penbot.machine.catalogue import Table
+from penbot.machine.geometry import Geometry
 from penbot.machine.quantities import Position
 
 
-class Cartesian(Table):
-    kind: Literal["cartesian"] = "cartesian"
-
-    def to_motors(self, board_mm: Points) -> Points:
-        return board_mm
-
-    def to_board(self, motors_mm: Points) -> Points:
-        return motors_mm
-
-
-class CoreXY(Table):
-    """A = X + Y and B = X - Y."""
-
-    kind: Literal["corexy"]
-
-    def to_motors(self, board_mm: Points) -> Points:
-        return np.conj(board_mm) * (1 + 1j)
-
-    def to_board(self, motors_mm: Points) -> Points:
-        return np.conj(motors_mm) * (0.5 + 0.5j)
-
-
-class Polargraph(Table):
+class Polargraph(Geometry):
     """A pen that hangs on two belts, from pulleys at one height."""
+
+    linear = False
 
     kind: Literal["polargraph"]
     left_mm: Position
@@ -47,6 +25,3 @@ class Polargraph(Table):
         span_mm = self.right_mm - self.left_mm
         across_mm = (motors_mm.real**2 - motors_mm.imag**2 + span_mm**2) / (2 * span_mm)
         return self.left_mm + across_mm + 1j * (self.top_mm - np.sqrt(np.maximum(motors_mm.real**2 - across_mm**2, 0)))
-
-
-Geometry = Cartesian | CoreXY | Polargraph
