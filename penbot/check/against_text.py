@@ -83,7 +83,7 @@ def check_sheets(traces: Sequence[Trace], expected_text: str, writers: Sequence[
     return reports
 
 
-def _able(text: str, writers: Sequence[Writer]) -> tuple[list[Paragraph], list[Writer]]:
+def _able(text: str, writers: Sequence[Writer]) -> tuple[Sequence[Paragraph], list[Writer]]:
     """The text's paragraphs, and the writers who can write them. If none can, the first says why."""
     if not writers:
         raise ValueError("There must be a writer to check against.")

@@ -4,6 +4,7 @@ Derivation is quick only in bulk, so a run of samples comes from one invented pe
 proportions and a baseline of its own.
 """
 
+import sys
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 from pathlib import Path
@@ -14,14 +15,14 @@ from penbot.dataset.batch import Batch
 from penbot.dataset.people import person
 from penbot.errors import BadInput
 from penbot.grammar import keyed
-from penbot.grammar.derive import WordInk, derive
+from penbot.grammar.derive import WordInk
 from penbot.grammar.square import is_square
 from penbot.grammar.writer import Writer
 from penbot.ink.arrays import Points
-from penbot.page.compose import compose
+from penbot.page.compose import Place, compose
 from penbot.page.drift import Drift
 from penbot.page.lines import Line, break_lines
-from penbot.page.measure import measure
+from penbot.page.measure import Measured
 from penbot.page.text import read_paragraphs
 
 SAMPLES_A_PERSON = 16
@@ -60,14 +61,22 @@ def _set(texts: list[str], writer: Writer) -> tuple[list[Line], list[WordInk]]:
     paragraphs = read_paragraphs("\n".join(texts), writer.can_write, writer.name)
     if not all(paragraph.tokens for paragraph in paragraphs):
         raise BadInput("One of the texts is empty or only white space. Leave it out.")
-    edges, derived = measure(paragraphs, writer, vertical=False)
-    drift = Drift(writer)
+    measured = Measured(paragraphs, writer, vertical=False, batch_weight=sys.maxsize)
+    edges, drift = measured.edges, Drift(writer)
     spaces = drift.spaces(np.arange(len(edges), dtype=np.float64)).tolist()
-    lines = break_lines(paragraphs, edges, spaces, _UNBROKEN)
-    words = [piece.word for line in lines for piece in line.pieces]
-    inks = [derived.get(word) or derive([word], writer)[0] for word in words]
+    lines = list(break_lines(paragraphs, edges, spaces, _UNBROKEN))
+    inks = [measured.inks([piece.word])[0] for line in lines for piece in line.pieces]
     width = 1.3 * max(line.pieces[-1].x + edges[line.pieces[-1].token.number].width for line in lines) + 8
-    set_ = compose(lines, inks, spaces, drift, width, "left", ruled=False)
+    set_ = compose(
+        lines,
+        inks,
+        spaces,
+        drift,
+        width,
+        "left",
+        ruled=False,
+        place=Place(after_upright=measured.upright[-1], before_upright=measured.upright[0]),
+    )
     rows = [slice(*ends) for ends in pairwise(set_.segment_starts.tolist())]
     no_edges = np.empty(0)
     return lines, [

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from penbot.ink.arrays import Ints
 
 NO_STROKE = -1
+_LINE_BYTES = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -13,6 +14,11 @@ class Program:
     stroke: Ints  # (lines,) the stroke that each line travels to, draws or lifts from; or NO_STROKE
     duration_s: float
     file_line: Ints | None = None  # (lines,) where each stood in its file, if read from one; 0 if added
+
+    @property
+    def size_bytes(self) -> int:
+        """Roughly, in memory."""
+        return _LINE_BYTES * len(self.lines)
 
     def to_bytes(self) -> bytes:
         """The program as a file for any sender."""

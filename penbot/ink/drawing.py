@@ -117,6 +117,11 @@ class Drawing:
         return len(self.stroke_starts) - 1
 
     @property
+    def size_bytes(self) -> int:
+        """Roughly, in memory."""
+        return self.controls_mm.nbytes + self.pressure.nbytes + self.character.nbytes
+
+    @property
     def ink_mm(self) -> float:
         return float(in_batches(bezier.lengths, self.controls_mm).sum())
 

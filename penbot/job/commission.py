@@ -8,8 +8,10 @@ from typing import TypedDict
 
 from penbot.errors import BadInput
 from penbot.firmware.family import family_of
+from penbot.firmware.program import Program
 from penbot.grammar.writer import DEFAULT_HAND, Writer
 from penbot.ink.drawing import Drawing
+from penbot.ink.spool import NoRoom, Spool, batched
 from penbot.job.hand import HandChoice, choose_hand
 from penbot.job.model import DEFAULT_PEN_WIDTH_MM, PEN_WIDTHS_MM, Job, Motion
 from penbot.machine.arm.profile import ArmProfile
@@ -20,6 +22,7 @@ from penbot.motion.plan import plan_motion
 
 _FRESH_SEEDS = 1_000_000_000
 _TIP_SPEEDS_MM_S = 1, 1000
+_BATCH_SEGMENTS = 16_000  # Small pages are quicker to encode together.
 
 
 class Choices(TypedDict, total=False):
@@ -57,12 +60,14 @@ class Commission:
         profile = at_quality(self.profile, self.quality)
         try:
             motion, misfit = plan_pages(pages, profile, self.origin_mm, self.rotate_deg), ""
+        except NoRoom:
+            raise
         except BadInput as error:
             motion, misfit = None, str(error)
         return Job(
             text,
             self.hand.keeping(self.writer, characters),
-            tuple(pages),
+            tuple(pages) if isinstance(pages, list) else pages,
             self.pen_width_mm,
             self.profile,
             self.machine_named,
@@ -117,9 +122,9 @@ def plan_pages(
 
         return Motion(*plan_arm(pages, profile, origin_mm, rotate_deg), sum(page.travel_mm for page in pages))
     placement = place(pages, profile, origin_mm, rotate_deg)
-    plans = [plan_motion(page, profile, placement) for page in pages]
-    return Motion(
-        placement,
-        tuple(family_of(profile).programs(plans, profile)),
-        sum(plan.travel_mm for plan in plans),
-    )
+    plans = (plan_motion(page, profile, placement) for page in pages)
+    programs, travel_mm = Spool[Program](lambda program: program.size_bytes), 0.0
+    for batch in batched(plans, lambda plan: len(plan.ink.controls_mm), _BATCH_SEGMENTS):
+        programs.extend(family_of(profile).programs(batch, profile))
+        travel_mm = sum((plan.travel_mm for plan in batch), travel_mm)
+    return Motion(placement, programs.since(0), travel_mm)

@@ -1,8 +1,9 @@
 """The Job: one piece of writing or drawing, fixed in every detail, as ink and as commands for one machine."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -27,7 +28,7 @@ PEN_WIDTHS_MM = (0.01, 5.0)
 @dataclass(frozen=True, eq=False)
 class Motion:
     placement: Placement  # The same for every page.
-    programs: tuple[Program, ...] | tuple[Trajectory, ...]  # One for each page.
+    programs: Sequence[Program] | Sequence[Trajectory]  # One for each page.
     travel_mm: float
 
 
@@ -35,7 +36,7 @@ class Motion:
 class Job:
     text: str
     hand: HandChoice
-    pages: tuple[Drawing, ...]
+    pages: Sequence[Drawing]  # Those of a long job wait in a temporary file, as do its programs.
     pen_width_mm: float
     profile: Profile | ArmProfile
     machine_named: bool  # False if the profile is only the default, which a real port never gets.
@@ -54,11 +55,11 @@ class Job:
     def seed(self) -> int:
         return self.hand.seed
 
-    @property
+    @cached_property
     def pen_lifts(self) -> int:
         return sum(page.stroke_count for page in self.pages)
 
-    @property
+    @cached_property
     def ink_mm(self) -> float:
         return sum(page.ink_mm for page in self.pages)
 
@@ -99,7 +100,7 @@ class Job:
     @cached_property
     def pen_numbers(self) -> list[int]:
         """Of the pens that draw, from 1."""
-        return sorted({pen + 1 for page in self.pages for pen in page.pen.tolist()})
+        return sorted({pen + 1 for page in self.pages for pen in set(page.pen.tolist())})
 
     def pen_changes(self, page: int) -> dict[int, int]:
         """The number of each pen that takes over, by its first stroke on that page. A job of one pen has none."""
@@ -134,17 +135,17 @@ class Job:
             raise BadInput(self.misfit)
         return self.motion
 
-    def programs(self) -> list[Program]:
+    def programs(self) -> Sequence[Program]:
         """A plotter's commands for each page."""
         if self.arm:
             raise BadInput(f"{self.profile.name} is an arm, and takes joint motion: save it as .csv or .yaml.")
-        return [page for page in self.require_motion().programs if isinstance(page, Program)]
+        return cast("Sequence[Program]", self.require_motion().programs)
 
-    def trajectories(self) -> list[Trajectory]:
+    def trajectories(self) -> Sequence[Trajectory]:
         """An arm's joint motion for each page."""
         if self.arm is None:
             raise BadInput(f"{self.profile.name} is a plotter, and has no joints: name an arm with --machine.")
-        return [page for page in self.require_motion().programs if isinstance(page, Trajectory)]
+        return cast("Sequence[Trajectory]", self.require_motion().programs)
 
     def vet(self) -> None:
         """Refuse motion that is unsafe. A fault on the last page must not wait for the others."""

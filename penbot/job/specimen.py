@@ -34,7 +34,7 @@ def specimen(hand: str | Path | None = None, *, seed: int | None = None) -> Job:
         return write(_full_text(find_writer(hand, seed=0)), hand=hand, seed=seed)
     job, names = write(RANDOM_HAND, hand=RANDOM_HAND, seed=seed), list(list_hands())
     height_mm = 2 * _MARGIN_MM + _BAND_MM * len(names)
-    pieces = []
+    pieces: list[Drawing] = []
     for row, name in enumerate(names):
         # Rows with one seed would all drift alike. The last, the random writer, has the seed that was asked for.
         writer, top_mm = find_writer(name, seed=job.seed + len(names) - 1 - row), _MARGIN_MM + row * _BAND_MM

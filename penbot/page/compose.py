@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -37,6 +38,15 @@ class Composed:
     piece: Ints  # (characters,) counted through all the lines
 
 
+class Place(NamedTuple):
+    """Where some lines lie in their text. Only lines that have ink are counted."""
+
+    line: int = 0  # The number of the first.
+    opened: int = 0  # That of the line which opened the latest paragraph before it.
+    after_upright: bool = False  # The piece before them takes no slant.
+    before_upright: bool = False  # Nor does the one that follows them.
+
+
 def compose(
     lines: Sequence[Line],
     inks: Sequence[WordInk],
@@ -45,12 +55,13 @@ def compose(
     width: float,
     align: Align,
     ruled: bool,
+    place: Place,
 ) -> Composed:
     """`inks` has one entry for each piece of each line."""
     pieces = [piece for line in lines for piece in line.pieces]
     piece_starts = starts_of([len(line.pieces) for line in lines])
     line_of = run_index(piece_starts)
-    numbers = np.arange(len(lines), dtype=np.float64)
+    numbers = place.line + np.arange(len(lines), dtype=np.float64)
     token, rough_x = np.array([(piece.token.number, piece.x) for piece in pieces]).T
     upright = np.array([isinstance(ink, CellInk) for ink in inks])
     size, shear = drift.size(token, numbers[line_of], rough_x), drift.shear(token, numbers[line_of], rough_x, upright)
@@ -63,11 +74,12 @@ def compose(
     most = np.maximum.reduceat(controls[:, ::3].real.ravel(), 2 * segment_starts[:-1])
     # Bars and loops that reach out of a word close the gap to the eye.
     left, right = np.minimum(left, least + _OVERHANG), np.maximum(right, most - _OVERHANG)
-    if upright.any():
+    beside = np.concatenate([[place.after_upright], upright, [place.before_upright]])
+    if beside.any():
         # A slanted word would lean into its upright neighbour.
         low, high = boxes(controls + shear[of_segment, None] * controls.imag, segment_starts)
-        left = np.where(np.roll(upright, 1), np.minimum(left, low.real), left)
-        right = np.where(np.roll(upright, -1), np.maximum(right, high.real), right)
+        left = np.where(beside[:-2], np.minimum(left, low.real), left)
+        right = np.where(beside[2:], np.maximum(right, high.real), right)
     x = _origins(lines, spaces, np.stack([left, right], axis=1).tolist())
 
     height, slope = drift.seat(token)
@@ -93,7 +105,8 @@ def compose(
     )
     squeeze = np.minimum(1, width / (end - start + lead))
     spare = width - squeeze * (end - start + lead)
-    indent = drift.indent(numbers, numbers - np.maximum.accumulate(numbers * [line.indented for line in lines]))
+    opened = np.maximum.accumulate(np.where([line.indented for line in lines], numbers, place.opened))
+    indent = drift.indent(numbers, numbers - opened)
     wanted = {"left": indent, "center": spare / 2, "right": spare - indent / 2}[align]
     offset = np.clip(wanted, 0, spare) + squeeze * (lead - start)
 

@@ -45,10 +45,10 @@ def after_gap(x: float, token: Token, space: float) -> float:
 
 def break_lines(
     paragraphs: Sequence[Paragraph], edges: Sequence[Edges], spaces: Sequence[float], width: float
-) -> list[Line]:
+) -> Iterator[Line]:
     """`edges` and `spaces` hold each whole token's measures, and the width of a space before it."""
     tabulated = set_tab_stops(paragraphs, edges, spaces, width)
-    return [line for paragraph in tabulated for line in _break(paragraph, edges, spaces, width)]
+    return (line for paragraph in tabulated for line in _break(paragraph, edges, spaces, width))
 
 
 def _break(paragraph: Paragraph, edges: Sequence[Edges], spaces: Sequence[float], width: float) -> Iterator[Line]:

@@ -45,7 +45,7 @@ class Block(NamedTuple):
 class _Draft:
     box: TextBox
     text: str
-    paragraphs: list[Paragraph]
+    paragraphs: Sequence[Paragraph]
     seed: int
     values: Values
     derived: dict[Word, WordInk] = field(default_factory=dict)
@@ -132,8 +132,9 @@ def _write(
             (draft, word)
             for draft in everything
             if draft.box.writer is writer
-            for run in runs_of(draft.paragraphs, draft.box.frame.setup.vertical)
-            for word in run
+            for paragraph in draft.paragraphs
+            for token in paragraph.tokens
+            for word in runs_of(token, draft.box.frame.setup.vertical)
         ]
         inks = derive([word._replace(seed=draft.seed) for draft, word in words], writer)
         for (draft, word), ink in zip(words, inks, strict=True):
@@ -156,7 +157,7 @@ def _fit(draft: _Draft, rewrites: Rewrites) -> Block | Problem:
     if takes := {word: take for (index, word), take in rewrites.items() if index == box.index}:
         arrangement = manuscript.rewrite(arrangement, takes)
     numbers = np.array([piece.token.number for line in arrangement.lines for piece in line.pieces])
-    composed, pages = arrangement.composed, arrangement.pages()
+    composed, pages = arrangement.composed, list(arrangement.pages())
     of_stroke = numbers[composed.piece[composed.character[composed.opens]]]
     words = np.split(of_stroke, starts_of([page.stroke_count for page in pages])[1:-1])
     return Block(box, draft.text.replace(WORD_JOINER, ""), pages, arrangement.size_mm, words)

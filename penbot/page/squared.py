@@ -44,9 +44,13 @@ class Cells:
     align: Align
 
 
-def fill_rows(paragraphs: Sequence[Paragraph], edges: Sequence[Edges], row: Cells) -> tuple[list[Line], list[Slot]]:
-    """Each row as a line, whose pieces have the x of their slots, and all the slots."""
-    lines, filled = [], []
+@dataclass(frozen=True)
+class Row(Line):
+    slots: Sequence[Slot] = ()
+
+
+def fill_rows(paragraphs: Sequence[Paragraph], edges: Sequence[Edges], row: Cells) -> Iterator[Row]:
+    """Each piece has the x of its slot."""
     for paragraph in paragraphs:
         for index, (slots, forced) in enumerate(_rows(_slots(paragraph.tokens, edges, row), row.count)):
             spare = row.count - sum(slot.skipped + slot.cells for slot in slots)
@@ -54,9 +58,7 @@ def fill_rows(paragraphs: Sequence[Paragraph], edges: Sequence[Edges], row: Cell
             for slot in slots:
                 pieces += [piece._replace(x=(cell + slot.skipped) * row.side) for piece in slot.pieces]
                 cell += slot.skipped + slot.cells
-            lines.append(Line(pieces, paragraph.new_page and not index, not index, forced))
-            filled += slots
-    return lines, filled
+            yield Row(pieces, paragraph.new_page and not index, not index, forced, slots)
 
 
 def _slots(tokens: Sequence[Token], edges: Sequence[Edges], row: Cells) -> list[Slot]:
@@ -137,14 +139,13 @@ def _squeezes_in(last: Slot, mark: Slot) -> bool:
     return closes and len(last.pieces) == 1 and not mark.skipped
 
 
-def compose_rows(
-    lines: Sequence[Line], slots: Sequence[Slot], inks: Sequence[WordInk], drift: Drift, row: Cells
-) -> Composed:
+def compose_rows(lines: Sequence[Line], inks: Sequence[WordInk], drift: Drift, row: Cells, first_line: int) -> Composed:
     """The rows that have ink, each about a baseline that puts the middle of a square character in that of its cell."""
     pieces = [piece for line in lines for piece in line.pieces]
+    slots = [slot for line in lines if isinstance(line, Row) for slot in line.slots]
     segment_starts, character_starts = offsets_of(inks)
     of_segment, of_character = run_index(segment_starts)[:, None], run_index(character_starts)
-    line = run_index(starts_of([len(line.pieces) for line in lines])).astype(np.float64)
+    line = first_line + run_index(starts_of([len(line.pieces) for line in lines])).astype(np.float64)
     token, x = np.array([(piece.token.number, piece.x) for piece in pieces]).T
     upright = np.array([isinstance(ink, CellInk) for ink in inks])
     shear = drift.shear(token, line, x, upright)

@@ -25,14 +25,23 @@ _CHINESE_PITCH = 1.45 * CELL
 
 
 def stack(
-    lines: Sequence[Line], composed: Composed, drift: Drift, setup: PageSetup, area: Area, size_mm: float
+    lines: Sequence[Line],
+    composed: Composed,
+    drift: Drift,
+    setup: PageSetup,
+    area: Area,
+    size_mm: float,
+    first_line: int,
+    chinese: bool,
 ) -> tuple[Ints, Floats] | None:
-    """The sheet and the baseline of each line that has ink. None if some line is too tall for any sheet."""
+    """The sheet and the baseline of each line that has ink. None if some line is too tall for any sheet.
+
+    The lines start a sheet. `chinese` is true of the whole text, so that all its sheets have one pitch.
+    """
     # In a cell the curves are known to fit, though their control points may not.
     points = composed.outline if setup.squared_mm else composed.controls
     heights, starts = points.imag.ravel(), points.shape[1] * composed.segment_starts[:-1]
     rise_mm, fall_mm = np.maximum.reduceat(heights, starts) * size_mm, -np.minimum.reduceat(heights, starts) * size_mm
-    chinese = any(piece.token.square for line in lines for piece in line.pieces)
     if chinese and setup.rule_step_mm is None and (setup.line_spacing_mm or math.inf) < CELL * setup.x_height_mm:
         raise BadInput(
             f"A line spacing of {setup.line_spacing_mm:g} mm would put Chinese characters on top of each other. "
@@ -44,7 +53,7 @@ def stack(
     rules_mm = [rule_mm - lift_mm for rule_mm in setup.rules_mm]
     steps_mm, least_steps_mm = np.full(len(starts), pitch_mm), np.zeros(len(starts))
     if setup.rule_step_mm is None and setup.line_spacing_mm is None:
-        steps_mm *= drift.pitch(np.arange(len(starts), dtype=np.float64))
+        steps_mm *= drift.pitch(first_line + np.arange(len(starts), dtype=np.float64))
         least_steps_mm, blank = _least_steps(composed) * size_mm, _BLANK_LINE
     elif any(named := list(map(is_named, composed.characters))):
         # A set spacing is meant for letters. A signature or a doodle takes the room that it needs.
@@ -74,7 +83,7 @@ def stack(
             baseline_mm = settled(baselines_mm[-1] + max(steps_mm[row] + skipped_mm, least_steps_mm[row]), row)
         if baseline_mm is None:
             # Blank lines count at the start of the text and after a form feed, not where a sheet ran out.
-            wishes_mm = [head_mm + skipped_mm * (turn or not sheets), head_mm, area.top_mm]
+            wishes_mm = [head_mm + skipped_mm * (turn or first_line + row == 0), head_mm, area.top_mm]
             baseline_mm, sheet = next(filter(None, (settled(wish, row) for wish in wishes_mm)), None), sheet + 1
         if baseline_mm is None:
             return None

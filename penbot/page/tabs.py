@@ -22,8 +22,10 @@ def set_tab_stops(
     paragraphs: Sequence[Paragraph], edges: Sequence[Edges], spaces: Sequence[float], width: float
 ) -> Iterator[Paragraph]:
     for tabbed, group in groupby(paragraphs, lambda row: any(token.gap[0] for token in row.tokens)):
-        rows = list(group)
-        yield from _table(rows, edges, spaces, width) if tabbed else rows
+        if tabbed:
+            yield from _table(list(group), edges, spaces, width)
+        else:
+            yield from group
 
 
 def _table(rows: list[Paragraph], edges: Sequence[Edges], spaces: Sequence[float], width: float) -> Iterator[Paragraph]:

@@ -2,18 +2,21 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import count
 
 from penbot.errors import BadInput
 from penbot.grammar.square import is_square
+from penbot.ink.spool import spooled
 from penbot.page.chinese import IDEOGRAPHIC_SPACE, room_before, runs
 from penbot.page.symbols import take_symbols
 
 MOST_CHARACTERS = 200_000
 _MOST_PLACES_LISTED = 5
+_TOKEN_BYTES = 600
+_SQUARE_WEIGHT = 4
 LINE_END = re.compile("\r\n|[\n\r\v\x85\u2028\u2029]")
 _WORD = re.compile(r"(\s*)(\S+)")
 _SOFT_HYPHEN, WORD_JOINER, _LAST_LATIN = "\xad", "\u2060", "\u024f"
@@ -42,6 +45,11 @@ class Token:
     square: bool = False
     room: float | None = None  # In Chinese text, the x-heights before it that are no Latin spaces.
     bound: bool | None = None  # Next to Chinese, whether it must stay on the line of the token before.
+
+    @property
+    def weight(self) -> int:
+        """How much ink it is likely to take, in Latin letters."""
+        return len(self.characters) * (_SQUARE_WEIGHT if self.square else 1)
 
     @cached_property
     def gap(self) -> tuple[int, float]:
@@ -77,19 +85,24 @@ class Paragraph:
     tokens: list[Token] = field(default_factory=list)
 
 
-def read_paragraphs(text: str, can_write: Callable[[str], bool], hand: str) -> list[Paragraph]:
+def read_paragraphs(text: str, can_write: Callable[[str], bool], hand: str) -> Sequence[Paragraph]:
     if len(text) > MOST_CHARACTERS:
         raise BadInput(f"The text has {len(text):,} characters, over the limit of {MOST_CHARACTERS:,}. Split it up.")
-    can_write = cache(can_write)
+    paragraphs = _paragraphs(text, cache(can_write), hand)
+    if not text.isascii() and any(map(is_square, set(text) - {IDEOGRAPHIC_SPACE})):
+        paragraphs = _cut(paragraphs)
+    return spooled(paragraphs, lambda paragraph: _TOKEN_BYTES * len(paragraph.tokens))
+
+
+def _paragraphs(text: str, can_write: Callable[[str], bool], hand: str) -> Iterator[Paragraph]:
     if not can_write("-"):
         text = text.replace(_SOFT_HYPHEN, "")
-    paragraphs: list[Paragraph] = []
     unwritable: dict[str, list[str]] = {}
     number = 0
     for line_number, line in enumerate(LINE_END.split(text), 1):
         column = 0
         for page, part in enumerate(line.split("\f")):
-            paragraphs.append(Paragraph(new_page=page > 0))
+            paragraph = Paragraph(new_page=page > 0)
             before, column = "", column + 1
             for spaces, source in _WORD.findall(part.rstrip()):
                 before, column = before + spaces, column + len(spaces)
@@ -99,8 +112,9 @@ def read_paragraphs(text: str, can_write: Callable[[str], bool], hand: str) -> l
                         unwritable.setdefault(character, []).append(f"line {line_number}, column {column + index}")
                 column += len(characters)
                 if characters:
-                    paragraphs[-1].tokens.append(Token(characters, number, before, source, offsets))
+                    paragraph.tokens.append(Token(characters, number, before, source, offsets))
                     before, number = "", number + 1
+            yield paragraph
     if unwritable:
         listed = "; ".join(_describe(character, places) for character, places in unwritable.items())
         error = Unwritable(f"The hand {hand} can't write {listed}. Change the text, or choose another hand.")
@@ -108,15 +122,12 @@ def read_paragraphs(text: str, can_write: Callable[[str], bool], hand: str) -> l
         raise error
     if not number:
         raise BadInput("There is nothing to write: the text is empty or only white space.")
-    return (
-        paragraphs if text.isascii() or not any(map(is_square, set(text) - {IDEOGRAPHIC_SPACE})) else _cut(paragraphs)
-    )
 
 
-def _cut(paragraphs: list[Paragraph]) -> list[Paragraph]:
+def _cut(paragraphs: Iterable[Paragraph]) -> Iterator[Paragraph]:
     """Chinese has no spaces, so its words are cut into square characters and the Latin between them."""
     numbers = count()
-    return [Paragraph(whole.new_page, list(_cut_words(whole.tokens, numbers))) for whole in paragraphs]
+    return (Paragraph(whole.new_page, list(_cut_words(whole.tokens, numbers))) for whole in paragraphs)
 
 
 def _cut_words(words: list[Token], numbers: Iterator[int]) -> Iterator[Token]:

@@ -74,7 +74,7 @@ def afresh(writer: Writer, draw: int) -> Writer:
 
 
 def write_pages(text: str, writer: Writer, draw: int = 0) -> list[Drawing]:
-    return lay_out(text, afresh(writer, draw), _SETUP)
+    return list(lay_out(text, afresh(writer, draw), _SETUP))
 
 
 def cut_out(pages: Sequence[Drawing]) -> Specimen:

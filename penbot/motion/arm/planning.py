@@ -12,6 +12,7 @@ import numpy as np
 from penbot.errors import BadInput
 from penbot.ink.arrays import Floats, Points
 from penbot.ink.drawing import NO_CHARACTER, Drawing
+from penbot.ink.spool import Spool, spooled
 from penbot.machine.arm.profile import ArmProfile
 from penbot.motion.arm import pace
 from penbot.motion.arm.course import Course, in_base, solve_knots
@@ -26,6 +27,7 @@ from penbot.motion.placement import Placement, require_finite
 _FURTHEST_MM = 20_000.0  # Ink that spans more is beyond any arm, and is not worth cutting into knots.
 _GRID = 8  # Places to each side, among which the sheet is tried.
 _FULL_TRIES = 12  # Placements that pass on the ink's outline, and are then checked at every knot.
+_KNOT_BYTES = 200
 
 
 class _Misfit(NamedTuple):
@@ -39,33 +41,36 @@ def plan_arm(
     profile: ArmProfile,
     origin_mm: tuple[float, float] | None = None,
     rotate_deg: float | None = None,
-) -> tuple[Placement, tuple[Trajectory, ...]]:
+) -> tuple[Placement, Sequence[Trajectory]]:
     """One placement for all the pages, and the rows of each. Every page is checked before any is timed."""
     require_finite(origin_mm, rotate_deg)
     placement = Placement(pages[0].sheet, origin_mm or (0.0, 0.0), rotate_deg or 0.0)
-    inked = {number: page for number, page in enumerate(pages) if page.stroke_count}
-    courses: dict[int, Course] = {}
+    inked = [number for number, page in enumerate(pages) if page.stroke_count]
+    courses: Sequence[Course] = ()
     if inked:
         is_free = origin_mm is None and profile.desk.residual_mm is None
-        placement, courses = _Fitting(profile, inked, placement).fit(is_free, rotate_deg is None, len(pages))
+        placement, courses = _Fitting(profile, pages, inked, placement).fit(is_free, rotate_deg is None)
     blank = Trajectory.in_the_air(pace.period_s(profile), np.zeros((0, len(profile.joints))))
-    return placement, tuple(sample(profile, courses[n]) if n in courses else blank for n in range(len(pages)))
+    coming = iter(courses)
+    rows = (sample(profile, next(coming)) if page.stroke_count else blank for page in pages)
+    return placement, spooled(rows, lambda one: one.size_bytes)
 
 
 class _Fitting:
     """Some pages' ink, to be tried at several places on one desk."""
 
-    def __init__(self, profile: ArmProfile, pages: dict[int, Drawing], asked: Placement) -> None:
-        self._profile, self._pages, self._asked = profile, pages, asked
-        ink_mm = np.concatenate([page.controls_mm.ravel() for page in pages.values()])
+    def __init__(self, profile: ArmProfile, pages: Sequence[Drawing], inked: list[int], asked: Placement) -> None:
+        self._profile, self._pages, self._inked, self._asked = profile, pages, inked, asked
+        ink_mm = np.concatenate([_extremes_mm(pages[number]) for number in inked])
         self._size_mm = np.ptp(ink_mm.real), np.ptp(ink_mm.imag)
         if not max(self._size_mm) < _FURTHEST_MM:
             raise BadInput(f"The ink spans {max(self._size_mm):.0f} mm, far beyond the reach of {profile.name}.")
         self._middle_mm = np.array(complex(ink_mm.real.min(), ink_mm.imag.min()) + complex(*self._size_mm) / 2)
         self._plain, self._pointing = Placement(asked.sheet), pointings(profile)[0]
-        self._routes = {number: route(page, self._plain, profile.pen) for number, page in pages.items()}
+        routes = (route(pages[number], self._plain, profile.pen) for number in inked)
+        self._routes = spooled(routes, _route_bytes)
 
-    def fit(self, may_move: bool, may_turn: bool, page_count: int) -> tuple[Placement, dict[int, Course]]:
+    def fit(self, may_move: bool, may_turn: bool) -> tuple[Placement, Sequence[Course]]:
         first = self._centred(0j, self._asked.rotate_deg) if may_move else self._asked
         found = self._try(first)
         if not isinstance(found, _Misfit):
@@ -85,17 +90,17 @@ class _Fitting:
             remedy = f"It all fits with --origin {x_mm:g},{y_mm:g} --rotate {other.rotate_deg:g}"
             remedy += "." if self._profile.desk.residual_mm is None else ", if you move the sheet to match."
             break
-        page = f" on page {found.page + 1}" if page_count > 1 else ""
+        page = f" on page {found.page + 1}" if len(self._pages) > 1 else ""
         at = "" if found.cause.endswith("reach") else " at"
         what = _name(self._pages[found.page], found.stroke)
         raise BadInput(f"{self._profile.name} {found.cause}{at} {what}{page}. {remedy}")
 
-    def _try(self, placement: Placement) -> dict[int, Course] | _Misfit:
+    def _try(self, placement: Placement) -> Sequence[Course] | _Misfit:
         """On the ready pose's branch if that will do, or else on another. A misfit is told of the first."""
-        routes = {number: each.laid(self._plain, placement) for number, each in self._routes.items()}
+        routes = spooled((each.laid(self._plain, placement) for each in self._routes), _route_bytes)
         middle_mm = self._in_base(placement.to_machine(self._middle_mm)[None])
         # Where the middle is out of reach, a posture at the start shows which word is the first at fault.
-        start_mm = in_base(self._profile, next(iter(routes.values())).knots_mm[:1])
+        start_mm = in_base(self._profile, routes[0].knots_mm[:1])
         places_mm = np.vstack([middle_mm, start_mm])
         misfits, seeds_rad = [], facing(self._profile, places_mm)
         for pointing in pointings(self._profile):
@@ -112,13 +117,14 @@ class _Fitting:
                 return misfits[0] if isinstance(other, _Misfit) else other
         return misfits[0]
 
-    def _courses(self, routes: dict[int, Route], joints_rad: Floats, pointing: Floats) -> dict[int, Course] | _Misfit:
-        posture, courses = Posture.for_writing(self._profile.chain, joints_rad), {}
-        for number, each in routes.items():
+    def _courses(self, routes: Sequence[Route], joints_rad: Floats, pointing: Floats) -> Sequence[Course] | _Misfit:
+        posture = Posture.for_writing(self._profile.chain, joints_rad)
+        courses = Spool[Course](lambda course: _route_bytes(course.route))
+        for number, each in zip(self._inked, routes, strict=True):
             solved = solve_knots(self._profile, posture, pointing, each.knots_mm)
             if isinstance(solved, Hazard):
                 return _Misfit(number, each.stroke_at(solved.row), solved.cause)
-            courses[number] = Course(each, posture, pointing, *solved)
+            courses.append(Course(each, posture, pointing, *solved))
         return courses
 
     def _promising(self, first: Placement, rotate_deg: float) -> Iterator[Placement]:
@@ -150,10 +156,7 @@ class _Fitting:
 
     @cached_property
     def _outermost_mm(self) -> Floats:
-        knots_mm = np.vstack([each.knots_mm for each in self._routes.values()])
-        angles = np.linspace(0, math.tau, 17)
-        outermost = [int((knots_mm[:, :2] @ (math.cos(angle), math.sin(angle))).argmax()) for angle in angles]
-        corners_mm = knots_mm[[0, *outermost, -1]]
+        corners_mm = _round_the_outside(np.vstack([_round_the_outside(each.knots_mm) for each in self._routes]))
         return np.linspace(corners_mm[:-1], corners_mm[1:], 6, axis=1).reshape(-1, 3)
 
     def _centred(self, middle_mm: complex, rotate_deg: float) -> Placement:
@@ -164,6 +167,23 @@ class _Fitting:
 
     def _in_base(self, flat_mm: Points) -> Floats:
         return self._profile.desk.to_base(flat_mm, 0.0)
+
+
+def _route_bytes(way: Route) -> int:
+    return _KNOT_BYTES * len(way.knots_mm)
+
+
+def _extremes_mm(page: Drawing) -> Points:
+    """Two corners of the box round its control points."""
+    x_mm, y_mm = page.controls_mm.real, page.controls_mm.imag
+    return np.array([complex(x_mm.min(), y_mm.min()), complex(x_mm.max(), y_mm.max())])
+
+
+def _round_the_outside(knots_mm: Floats) -> Floats:
+    """The first, the outermost in each of several directions, and the last."""
+    angles = np.linspace(0, math.tau, 17)
+    outermost = [int((knots_mm[:, :2] @ (math.cos(angle), math.sin(angle))).argmax()) for angle in angles]
+    return knots_mm[[0, *outermost, -1]]
 
 
 def _name(drawing: Drawing, stroke: int) -> str:

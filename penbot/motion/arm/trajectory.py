@@ -37,5 +37,9 @@ class Trajectory:
         return down[np.diff(stroke, prepend=-1) != 0], down[np.diff(stroke, append=-1) != 0] + 1
 
     @property
+    def size_bytes(self) -> int:
+        return self.joints_rad.nbytes + self.pen_down.nbytes + self.stroke.nbytes
+
+    @property
     def duration_s(self) -> float:
         return max(len(self) - 1, 0) * self.period_s
