@@ -60,11 +60,16 @@ class TextBox:
         """At the largest size that serves."""
         for wrap in {"freely": [True], "last": [False, True], "never": [False]}[self._wrap]:
             whole = manuscript.arrange(self.size_mm, wrap=wrap)
-            if whole and (whole.is_tidy() or whole.is_tidy(self._sheets)):
+            if whole and (whole.is_tidy() or whole.is_tidy(whole.sheet[-1] + 1 if self._runs_on else self._sheets)):
                 return whole
             if shrunk := manuscript.shrink(self.least_mm, self._sheets, wrap=wrap):
                 return shrunk
         return None
+
+    @property
+    def _runs_on(self) -> bool:
+        """A letter with no fields takes the sheets that it needs, and is not written twice to count them."""
+        return not (self.box or self.frame.setup.fit or self.wording.fields)
 
     @cached_property
     def _sheets(self) -> int:
