@@ -21,7 +21,7 @@ from penbot.dataset.crowd import write_characters
 from penbot.dataset.images import character_look, draw
 from penbot.read.drawn import drawn_character
 from penbot.read.models import shipped_reader
-from penbot.read.reader import IMAGE_KINDS, method_named
+from penbot.read.reader import method_named
 
 LETTERS = string.ascii_lowercase
 TRAINING_WRITERS, TEST_WRITERS, LEAST_LETTERS = 60, 40, 24
@@ -57,7 +57,7 @@ def accuracy(reader, images: list, labels: list[str]) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
-    parser.add_argument("reader", choices=IMAGE_KINDS)
+    parser.add_argument("reader", choices=["line", "fuzzy"])
     parser.add_argument("--split", choices=("train", "test"), default="train")
     parser.add_argument("--generated", type=int, nargs="+", default=[0], help="images of each letter to add, in tens")
     parser.add_argument("--shipped", action="store_true", help="measure the shipped model too")

@@ -24,7 +24,7 @@ from penbot.ink.trace import Trace
 from penbot.read import neural
 from penbot.read.models import format_model, load_reader, shipped_reader
 from penbot.read.neural import groupings
-from penbot.read.reader import TRAJECTORY_KINDS, Reader
+from penbot.read.reader import Reader
 from penbot.read.words.reading import CONTEXTS, read_text
 
 ALPHABET = [chr(code) for code in range(ord("!"), ord("~") + 1)]
@@ -152,7 +152,7 @@ def main() -> None:
     parser.add_argument("table", choices=("contexts", "methods", "hands"))
     parser.add_argument("--split", choices=("dev", "test"), default="dev")
     parser.add_argument("--model", type=Path, help="keeps the trained network")
-    parser.add_argument("--shipped", choices=TRAJECTORY_KINDS, help="use a shipped model")
+    parser.add_argument("--shipped", choices=["neural", "template"], help="use a shipped model")
     parser.add_argument("--seeds", type=int, default=1)
     given = parser.parse_args()
     if given.table == "hands":

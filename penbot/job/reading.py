@@ -9,8 +9,16 @@ from penbot.dataset.alphabets import spelt_out
 from penbot.errors import BadInput
 from penbot.ink import ink_files
 from penbot.ink.trace import Trace
-from penbot.read.models import load_reader, shipped_reader
-from penbot.read.reader import IMAGE_KINDS, TRAJECTORY_KINDS, ImageReader, InkImage, Reader
+from penbot.read.models import load_reader, shipped_kinds, shipped_reader
+from penbot.read.reader import (
+    DEFAULT_FOR_IMAGES,
+    DEFAULT_FOR_INK,
+    Explaining,
+    ImageReader,
+    InkImage,
+    Reader,
+    reads_images,
+)
 from penbot.read.recognition import Eye, Recognition, read_samples
 from penbot.vision.photo import IMAGE_SUFFIXES
 
@@ -45,7 +53,7 @@ def read_ink(
     eyes = []
     for source in sources:
         images = not isinstance(source, Trace) and (is_picture(Path(source)) or is_archive(Path(source)))
-        usual = "fuzzy" if explain else (IMAGE_KINDS if images else TRAJECTORY_KINDS)[0]
+        usual = "fuzzy" if explain else DEFAULT_FOR_IMAGES if images else DEFAULT_FOR_INK
         chosen = own or shipped_reader(reader or usual)
         if images and not isinstance(chosen, ImageReader):
             raise has_no_strokes(Path(str(source)))
@@ -67,13 +75,12 @@ def has_ink(sample: Trace | InkImage) -> bool:
 
 
 def has_no_strokes(path: Path) -> BadInput:
-    return BadInput(
-        f"{path} holds pixels, and this reader needs the pen's strokes. Choose the reader {' or '.join(IMAGE_KINDS)}."
-    )
+    kinds = " or ".join(filter(reads_images, shipped_kinds()))
+    return BadInput(f"{path} holds pixels, and this reader needs the pen's strokes. Choose the reader {kinds}.")
 
 
 def _eye(reader: Reader | ImageReader, allowed: list[str], context: bool, explain: bool) -> Eye[Any]:
-    if explain and not hasattr(reader, "explain"):
+    if explain and not isinstance(reader, Explaining):
         raise BadInput("Only the fuzzy reader can say why it chose a letter. Choose it, or drop --explain.")
     if isinstance(reader, ImageReader):
         from penbot.read.image_eye import ImageEye

@@ -15,7 +15,7 @@ from penbot.ink.trace import Trace
 from penbot.job.outputs import vet_destinations
 from penbot.job.reading import has_ink, has_no_strokes, is_archive, is_picture
 from penbot.read.models import format_model
-from penbot.read.reader import IMAGE_KINDS, ImageMethod, InkImage, TrajectoryMethod, method_named
+from penbot.read.reader import ImageMethod, InkImage, TrajectoryMethod, method_named, reads_images
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def train_reader(reader: str, *samples: str | Path, output: str | Path, seed: in
                 inks.append(ink)
     if len(set(labels)) < 2:
         raise BadInput(" ".join([*skipped[:1], "A reader learns from samples of at least two different characters."]))
-    if reader.lower() in IMAGE_KINDS:
+    if reads_images(reader):
         model = cast(ImageMethod, method).train_on_images(inks, labels, seed)
     else:
         model = cast(TrajectoryMethod, method).train(Batch.of_traces(labels, inks), seed)
@@ -60,14 +60,14 @@ def _samples(path: Path, kind: str) -> Iterable[tuple[str, Trace | InkImage]]:
     if is_picture(path):
         raise BadInput(f"{path} is a picture, which has no labels. Give labelled ink, or an .npz of images and labels.")
     if is_archive(path):
-        if kind not in IMAGE_KINDS:
+        if not reads_images(kind):
             raise has_no_strokes(path)
         from penbot.read.image_files import read_archive
 
         images, labels = read_archive(path)
         return zip(labels, images, strict=True)
     samples = read_ink(path)
-    if kind not in IMAGE_KINDS:
+    if not reads_images(kind):
         return [(sample.label, sample.trace) for sample in samples]
     from penbot.read.drawn import drawn_character
 

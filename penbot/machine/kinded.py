@@ -1,6 +1,7 @@
 """Tables such as [firmware], whose `kind` names the module that says what their other keys are."""
 
 import json
+from inspect import isclass
 from types import ModuleType
 from typing import Any, get_args
 
@@ -26,7 +27,7 @@ class ByKind:
         return core_schema.no_info_plain_validator_function(self._validate, serialization=dump)
 
     def _subclass(self, module: ModuleType, kind: str) -> type[Kinded] | None:
-        tables = (one for one in vars(module).values() if isinstance(one, type(Table)) and issubclass(one, self._base))
+        tables = (one for one in vars(module).values() if isclass(one) and issubclass(one, self._base))
         return next((one for one in tables if get_args(one.model_fields["kind"].annotation) == (kind,)), None)
 
     def _validate(self, table: object) -> Kinded:

@@ -10,13 +10,12 @@ from numpy.typing import NDArray
 
 from penbot.ink.trace import Trace
 from penbot.read.drawn import drawn_character, drawn_text
-from penbot.read.fuzzy.comparator import FuzzyReader
 from penbot.read.line.classifier import Classifier
 from penbot.read.line.features import features_of
 from penbot.read.line.layout import pen_px
 from penbot.read.line.page import Line, read_page
 from penbot.read.models import shipped_reader
-from penbot.read.reader import ImageReader, InkImage
+from penbot.read.reader import Explaining, ImageReader, InkImage
 from penbot.read.recognition import Recognition, is_long, ranked
 
 _RETRACED, _UNHINTED = 1.2, 0.002
@@ -48,10 +47,10 @@ class ImageEye:
 
     def lines(self, sample: InkImage | Trace) -> list[Recognition]:
         image, allowed = _as_text(sample), set(self.allowed)
-        if not isinstance(self.reader, FuzzyReader):
+        if isinstance(self.reader, Classifier):
             lines = read_page(image, self.reader, allowed, self.context)
             return [Recognition(((line.text, line.confidence),)) for line in lines]
-        # LoaFeR reads one character at a time, so the line reader finds them for it.
+        # Any other reads one character at a time, so the line reader finds them for it.
         lines = read_page(image, _finder(), allowed if allowed <= set(_finder().alphabet) else None, self.context)
         return [self._read_again(line, image) for line in lines]
 
@@ -74,7 +73,7 @@ class ImageEye:
 
     def _choose(self, images: list[InkImage], scores: NDArray[np.float32]) -> list[Recognition]:
         rankings = ranked(scores, self.reader.alphabet, self.allowed)
-        if not (self.explain and isinstance(self.reader, FuzzyReader)):
+        if not (self.explain and isinstance(self.reader, Explaining)):
             return [Recognition(ranking) for ranking in rankings]
         return [
             Recognition(ranking, reasons=(self.reader.explain(image, *(text for text, _ in ranking[:2])),))

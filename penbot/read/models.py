@@ -14,6 +14,7 @@ from penbot.read.reader import ImageReader, Model, Reader, method_named
 
 FORMAT = 1
 SHIPPED = DATA / "models"
+CONTEXT = "words"  # The one shipped model that is no reader's: it holds how letters lie in words.
 MAX_MODEL_BYTES = 500_000_000  # Packed or unpacked.
 _HEADER = "penbot"
 
@@ -46,9 +47,16 @@ def load_reader(path: Path, kind: str | None = None) -> Reader | ImageReader:
         raise _damaged(path) from error
 
 
+def shipped_kinds() -> list[str]:
+    """The readers that need no training."""
+    return sorted({path.stem for path in SHIPPED.glob("*.npz")} - {CONTEXT})
+
+
 @cache
 def shipped_reader(kind: str) -> Reader | ImageReader:
     method_named(kind)
+    if kind.lower() not in shipped_kinds():
+        raise BadInput(f"No model ships for the {kind} reader. Make one with penbot train, and give it as --model.")
     return load_reader(SHIPPED / f"{kind.lower()}.npz")
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from importlib import import_module
+from types import ModuleType
 from typing import Any, Protocol, cast, runtime_checkable
 
 import numpy as np
@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 
 from penbot.dataset.batch import Batch
 from penbot.errors import BadInput
+from penbot.kinds import Kinds
 
-TRAJECTORY_KINDS = ("neural", "template")  # The first of each is the default.
-IMAGE_KINDS = ("line", "fuzzy")
-KINDS = (*TRAJECTORY_KINDS, *IMAGE_KINDS)
+DEFAULT_FOR_INK, DEFAULT_FOR_IMAGES = "neural", "line"
 
 InkImage = NDArray[np.uint8]  # (height, width) of any size, with bright ink on 0.
 
@@ -48,11 +47,17 @@ class ImageReader(Protocol):
         """(images, alphabet): as `Reader.scores`, for images of one character each."""
 
 
+@runtime_checkable
+class Explaining(Protocol):
+    def explain(self, image: InkImage, chosen: str, meant: str | None = None) -> str:
+        """Why the image is more like `chosen` than like `meant`, in a sentence."""
+
+
 class Method(Protocol):
     """The functions of every reader's module."""
 
     def train_shipped(self) -> Model:
-        """From generated ink alone."""
+        """From generated ink alone. Only a reader whose model ships with penbot needs it."""
 
     def load(self, model: Model) -> Reader | ImageReader:
         """Raises KeyError or ValueError if the arrays don't fit together."""
@@ -68,7 +73,20 @@ class ImageMethod(Method, Protocol):
         """From single characters."""
 
 
+def _method_in(module: ModuleType, _kind: str) -> Method | None:
+    trains = hasattr(module, "train") or hasattr(module, "train_on_images")
+    return cast(Method, module) if trains and hasattr(module, "load") else None
+
+
+_METHODS = Kinds("penbot.read.{}", _method_in)
+
+
 def method_named(kind: str) -> Method:
-    if kind.lower() not in KINDS:
-        raise BadInput(f"There is no reader {kind!r}. Choose {', '.join(KINDS[:-1])} or {KINDS[-1]}.")
-    return cast(Method, import_module(f"penbot.read.{kind.lower()}"))
+    if method := _METHODS.find(kind.lower()):
+        return method
+    *others, last = _METHODS.names()
+    raise BadInput(f"There is no reader {kind[:40]!r}. Choose {', '.join(others)} or {last}.")
+
+
+def reads_images(kind: str) -> bool:
+    return hasattr(method_named(kind), "train_on_images")

@@ -3,16 +3,14 @@
 import sys
 
 from penbot.files import write_all
-from penbot.read.models import SHIPPED, format_model
-from penbot.read.reader import KINDS, method_named
+from penbot.read.models import CONTEXT, SHIPPED, format_model, shipped_kinds
+from penbot.read.reader import method_named
 from penbot.read.words import geometry
-
-_CONTEXT = "words"
 
 
 def main(kinds: list[str]) -> None:
-    for kind in kinds or [*KINDS, _CONTEXT]:
-        content = format_model((geometry if kind == _CONTEXT else method_named(kind)).train_shipped())
+    for kind in kinds or [*shipped_kinds(), CONTEXT]:
+        content = format_model((geometry if kind == CONTEXT else method_named(kind)).train_shipped())
         write_all({SHIPPED / f"{kind}.npz": content})
         print(f"{kind}.npz: {len(content) / 1e6:.2f} MB")
 

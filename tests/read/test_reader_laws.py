@@ -17,9 +17,10 @@ from penbot.dataset.crowd import write_characters
 from penbot.dataset.images import character_look, draw
 from penbot.ink.trace import Trace
 from penbot.read.drawn import drawn_character
-from penbot.read.models import SHIPPED, format_model, load_model, shipped_reader
-from penbot.read.reader import IMAGE_KINDS, KINDS
+from penbot.read.models import SHIPPED, format_model, load_model, shipped_kinds, shipped_reader
+from penbot.read.reader import reads_images
 
+KINDS = shipped_kinds()
 pytestmark = pytest.mark.parametrize("kind", KINDS)
 DIGITS = list("0123456789" * 20)
 
@@ -29,7 +30,7 @@ def strokes_of(batch):
 
 
 def scores_of(kind, batch):
-    if kind in IMAGE_KINDS:
+    if reads_images(kind):
         images = [drawn_character(Trace.from_strokes(strokes)) for strokes in strokes_of(batch)]
         return shipped_reader(kind).scores_of_images(images)
     return shipped_reader(kind).scores(batch)
@@ -94,7 +95,7 @@ def test_alternatives_are_ranked_and_confidence_means_something(kind, tmp_path):
 def test_penbots_own_words_are_read(kind, tmp_path):
     text = "thank you for the lovely flowers and your kind letter from last week"
     # The readers of images are made for print: they have no dictionary to settle joined letters.
-    for hand in ["print"] if kind in IMAGE_KINDS else ["print", "cursive"]:
+    for hand in ["print"] if reads_images(kind) else ["print", "cursive"]:
         (path,) = penbot.save(penbot.write(text, hand=hand, seed=4), tmp_path / f"{hand}.jsonl")
         assert share_right(penbot.read_ink(path, reader=kind)) > 0.75, hand
 
@@ -139,7 +140,7 @@ def test_a_trained_model_reads_new_samples_of_any_script(kind, tmp_path):
 
 def test_images_are_read_and_learnt_from_or_else_refused(kind, tmp_path):
     path, model = save_images(tmp_path / "a.npz", DIGITS[:100]), tmp_path / "mine.model"
-    if kind not in IMAGE_KINDS:
+    if not reads_images(kind):
         with pytest.raises(penbot.BadInput, match="line or fuzzy"):
             penbot.read_ink(path, reader=kind)
         with pytest.raises(penbot.BadInput, match="line or fuzzy"):

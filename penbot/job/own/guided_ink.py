@@ -17,7 +17,7 @@ from penbot.ink.labelled import from_rows, to_rows
 from penbot.ink.trace import Trace
 from penbot.job.reading import Recognition, read_ink
 from penbot.job.teaching import paper_lesson
-from penbot.read.reader import KINDS
+from penbot.read.models import shipped_kinds
 from penbot.teach.hand_file import DEFAULT_BASE
 from penbot.teach.shapes import Box
 
@@ -42,8 +42,8 @@ def trace_of(ink: GuidedInk) -> Trace:
 
 def read_by_all(ink: GuidedInk, *, alphabet: str | None = None) -> dict[str, Recognition]:
     """What each shipped reader makes of one character or some words. The fuzzy one gives its reasons."""
-    trace = trace_of(ink)
-    return {kind: read_ink(trace, reader=kind, alphabet=alphabet, explain=kind == "fuzzy")[0] for kind in KINDS}
+    trace, kinds = trace_of(ink), shipped_kinds()
+    return {kind: read_ink(trace, reader=kind, alphabet=alphabet, explain=kind == "fuzzy")[0] for kind in kinds}
 
 
 def read_filled_form(photo: bytes) -> FilledForm:
