@@ -228,7 +228,9 @@ def test_an_export_loads_as_it_was_however_it_is_saved(tmp_path, name):
 
 
 def test_another_programs_file_gets_the_profiles_pen_its_dots_and_a_way_home(tmp_path):
-    (tmp_path / "a.ebb").write_text("EM,1,1\rSC,4,9000\rXM,500,800,800\rSP,0\rSP,1\rSM,200,160,0\rSP,0,10\rSM,3000,2,2")
+    (tmp_path / "a.ebb").write_text(
+        "EM,1,1\rSC,4,9000\rXM,500,800,800\rSP,0\rSP,1\rSM,200,160,0\rSP,0,10\rSM,3000,2,2\r"
+    )
     machine = drawn(FAMILY.load(tmp_path / "a.ebb", V3), V3)
     meant = [np.array([10 + 208j]), np.array([11 + 207j, 11.025 + 207j])]
     assert gap_mm(machine.paper().strokes(), meant) < 0.009  # One step.

@@ -35,8 +35,8 @@ def test_comments_and_their_real_time_bytes_are_stripped(load):
 
 
 def test_the_pen_is_lifted_before_the_first_travel_and_at_the_end(load):
-    assert load("G91G0Z1\nG1Z-1F500").lines == (MODES, "G91G0Z1", "G1Z-1F500", MODES, "G0Z3")
-    assert load("G0X5Y5\nG1Z0F500\nX9").lines == (MODES, "G0Z3", "G0X5Y5", "G1Z0F500", "X9", MODES, "G0Z3")
+    assert load("G91G0Z1\nG1Z-1F500\n").lines == (MODES, "G91G0Z1", "G1Z-1F500", MODES, "G0Z3")
+    assert load("G0X5Y5\nG1Z0F500\nX9\n").lines == (MODES, "G0Z3", "G0X5Y5", "G1Z0F500", "X9", MODES, "G0Z3")
     servo = load("G0X5\nM3S500\nG1X9F500\nM2", "grbl-servo").lines
     assert servo[1:3] == servo[-2:] == ("M3S100", "G4P0.15")
 

@@ -33,3 +33,39 @@ def test_an_hpgl_comment_may_hold_anything(lines_of):
 def test_utf_16_is_refused_for_its_encoding(lines_of, machine, text):
     with pytest.raises(penbot.BadInput, match="save it as UTF-8"):
         lines_of(machine, text.encode("utf-16"))
+
+
+@pytest.mark.parametrize(
+    ("machine", "text"),
+    [("grbl", GCODE), ("ender3", GCODE), ("hp7475a", "PU4,4;PD800,400;"), ("axidraw-v3", "SP,0\nSM,90,80,40\n")],
+)
+def test_a_last_line_that_breaks_off_in_a_stroke_is_refused(lines_of, machine, text):
+    assert lines_of(machine, text.encode())
+    for padding in b"", b"\0" * 9 * (machine != "axidraw-v3"):
+        with pytest.raises(penbot.BadInput, match="cut short"):
+            lines_of(machine, text[:-2].encode() + padding)
+
+
+def test_a_last_line_needs_no_end_with_the_pen_up(lines_of):
+    assert lines_of("grbl", f"{GCODE}G0 Z3\nG0 X5".encode())[-1] == "G0X5"
+
+
+def test_a_tape_mark_must_be_closed(lines_of):
+    assert lines_of("grbl", f"%\n{GCODE}M30\n".encode())
+    with pytest.raises(penbot.BadInput, match="cut short"):
+        lines_of("grbl", f"%\n{GCODE}".encode())
+
+
+@pytest.mark.parametrize("machine", ["grbl-servo", "ender3", "klipper", "axidraw-v3", "hp7475a"])
+def test_an_export_is_refused_without_its_last_line(lines_of, machine):
+    lines = penbot.write("i", seed=1, machine=machine).programs()[0].lines
+    assert lines_of(machine, "\r\n".join(lines).encode())
+    with pytest.raises(penbot.BadInput, match="cut short"):
+        lines_of(machine, "\r\n".join([*lines[:-1], ""]).encode())
+
+
+def test_an_edited_export_may_park_elsewhere(lines_of):
+    edited = "\n".join([*penbot.write("i", seed=1).programs()[0].lines[:-2], "G0X0Y200\n"]).encode()
+    with pytest.raises(penbot.BadInput, match="start it with an empty line"):
+        lines_of("grbl", edited)
+    assert lines_of("grbl", b"\n" + edited)[-1] == "G0X0Y200"

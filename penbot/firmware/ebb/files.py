@@ -15,6 +15,7 @@ from penbot.firmware.ebb.guard import COMMAND, rehearse
 from penbot.firmware.ebb.pen import Servo
 from penbot.firmware.ebb.slices import constant_speed_lines
 from penbot.firmware.program import NO_STROKE, Program
+from penbot.firmware.program_files import require_whole
 from penbot.machine.profile import Profile
 
 LIMIT_BYTES = 20_000_000
@@ -32,6 +33,8 @@ def load_ebb(path: Path, profile: Profile) -> Program:
         course = rehearse(assemble(body, stroke, profile, numbers), profile)
     except BadInput as error:
         raise BadInput(f"{path}: {error}") from error
+    done = max(stroke) != NO_STROKE and not course.steps[-1].any()
+    require_whole(path, Servo(profile).opening()[:4], pen_down=numbers[-1] == 0, drew_and_went_home=done)
     home = travel_lines(-course.steps[-1], profile)
     return assemble(body + home, stroke + [NO_STROKE] * len(home), profile, numbers + [0] * len(home))
 

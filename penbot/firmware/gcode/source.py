@@ -11,12 +11,13 @@ Numbered = list[tuple[str, int]]  # Lines, each with its number in the file, or 
 
 # Line numbers and tape marks, with any message for a display; comments; checksums.
 _NOT_CODE = re.compile(r"^\s*(?:%|(?:N\d+\s*)?M11[78](?!\d).*|N\d+)|\([^)]*\)?|;.*|\*\d+", re.IGNORECASE | re.ASCII)
+_END = re.compile(r"M\s*0*(?:2|30|18|84)(?!\d)")  # A printer's file ends by switching the motors off.
 
 
 def read_gcode(path: Path) -> Numbered:
     """The lines that hold any code, in upper case. Stops for a change of pen are left to `stops_in`."""
-    numbered = []
-    for at, written in enumerate(LINE_END.split(read_program(path)), 1):
+    numbered, lines = [], LINE_END.split(read_program(path))
+    for at, written in enumerate(lines, 1):
         line = _NOT_CODE.sub("", written).strip().strip("\0\x1a")  # Old editors pad or mark a file's end.
         if NOT_UTF_8 in line:
             raise BadInput(f"{path} is not UTF-8 text (in line {at}). Check that it is G-code, and save it as UTF-8.")
@@ -24,4 +25,9 @@ def read_gcode(path: Path) -> Numbered:
             numbered.append((line.upper() if line.isascii() else line, at))
     if not numbered:
         raise BadInput(f"{path} holds no G-code. Check that it is the right file.")
+    opens_tape = lines[0].strip() == "%"
+    if opens_tape and not any("%" in line for line in lines[1:]) and not any(_END.search(code) for code, _ in numbered):
+        raise BadInput(
+            f"{path} seems cut short: no % or M2 closes its first %. Copy it again; if it is whole, add one."
+        )
     return numbered

@@ -17,6 +17,7 @@ from penbot.firmware.grbl.guard import pen_is_up, pen_level, rehearse
 from penbot.firmware.grbl.interpreter import Interpreter, Refusal, strip_line
 from penbot.firmware.grbl.timing import predict_duration_s
 from penbot.firmware.program import NO_STROKE, Program
+from penbot.firmware.program_files import require_whole
 from penbot.machine.pens import ZPen
 from penbot.machine.profile import Profile
 
@@ -36,10 +37,12 @@ def load_gcode(path: Path, profile: Profile) -> Program:
         course = rehearse(_program(numbered), profile, interpreter)
     except BadInput as error:
         raise BadInput(f"{path}: {error}") from error
-    if not pen_is_up(interpreter, profile):
+    if pen_down := not pen_is_up(interpreter, profile):
         numbered += [(line, 0) for line in (MODES, *WORDS.lift(profile.pen))]
     program = _program(numbered)
     stroke = strokes.mark_strokes(_states(program.lines, profile), profile)
+    at_home = not any(interpreter.position_mm[:2])
+    require_whole(path, [MODES], pen_down=pen_down, drew_and_went_home=at_home and stroke.max() != NO_STROKE)
     return replace(program, stroke=stroke, duration_s=predict_duration_s(course.moves, profile, program.lines))
 
 

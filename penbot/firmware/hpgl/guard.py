@@ -10,7 +10,7 @@ from penbot.errors import BadInput
 from penbot.firmware.hpgl.encoder import INITIALISE, LIFT, Stroke, spell, to_mm, to_units
 from penbot.firmware.hpgl.reader import Reader
 from penbot.firmware.program import Program
-from penbot.firmware.program_files import read_program
+from penbot.firmware.program_files import read_program, require_whole
 from penbot.machine.profile import Profile
 
 _PLAIN_LINE = re.compile(r"(?=.{,100}$)(?:(?:SP|VS|P[UDAR])[-\d.,]*;)+", re.ASCII)
@@ -19,6 +19,8 @@ _PLAIN_LINE = re.compile(r"(?=.{,100}$)(?:(?:SP|VS|P[UDAR])[-\d.,]*;)+", re.ASCI
 def load(path: Path, profile: Profile) -> Program:
     reader = Reader(profile, str(path))
     reader.read(read_program(path))
+    done = bool(reader.strokes) and reader.place == 0
+    require_whole(path, [INITIALISE, "SP1;", LIFT + "PA"], pen_down=reader.pen_down, drew_and_went_home=done)
     reader.lift()
     if not reader.instructions:
         raise BadInput(f"{path} holds no HP-GL. Check the name.")

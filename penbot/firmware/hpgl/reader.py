@@ -61,6 +61,10 @@ class Reader:
                 quoted = text[at : at + 24].partition(";")[0].strip()
                 raise BadInput(f"{self._source} is refused at character {at + 1}, {quoted!a}. {error}") from error
 
+    @property
+    def pen_down(self) -> bool:
+        return bool(self._trail)
+
     def lift(self) -> None:
         if self._trail:
             self.strokes.append(Stroke(np.round(np.array(self._trail)), self._stall, self._speed_cm_s))

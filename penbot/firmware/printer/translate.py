@@ -14,6 +14,7 @@ from penbot.errors import BadInput
 from penbot.firmware.gcode.source import Numbered, read_gcode
 from penbot.firmware.gcode.words import number
 from penbot.firmware.printer.dialect import FINISH, Dialect
+from penbot.firmware.program_files import require_whole
 from penbot.machine.pens import ZPen
 
 _LIMIT_LINES = 2_000_000
@@ -58,7 +59,9 @@ def translate(path: Path, dialect: Dialect) -> Numbered:
             ) from refusal
         repeats = lines[:1] == [FINISH] == [result[-1][0]]
         result += [(plain, at) for plain in lines[repeats:]]
-    if dialect.profile.pen_depth(machine.level) > 0.01:
+    pen_down = dialect.profile.pen_depth(machine.level) > 0.01
+    require_whole(path, opening, pen_down=pen_down, drew_and_went_home=machine.is_back_home())
+    if pen_down:
         result += [(line, 0) for line in dialect.words.lift(dialect.profile.pen)]
     return result
 
@@ -72,6 +75,9 @@ class _Translator:
         self._feed_mm_min = 0.0
         self._placed = False  # Until the first travel, the pen is at home and not at `_at_mm`.
         self._drawing_feed = ""  # Some builds keep a feed for G0 and another for G1, so G0 resets this.
+
+    def is_back_home(self) -> bool:
+        return self._placed and self._at_mm == 0
 
     def read(self, line: str) -> list[str]:
         if found := _SET_SERVO.fullmatch(line):
