@@ -5,10 +5,11 @@ import os
 import secrets
 import time
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
+from typing import BinaryIO
 
 from penbot.errors import BadInput
 
@@ -18,34 +19,52 @@ DATA = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent
 _ABANDONED_S = 86_400
 
 
-def read_bytes(path: Path, limit_bytes: int) -> bytes:
+@contextmanager
+def reading(path: Path, limit_bytes: int) -> Iterator[BinaryIO]:
+    """For a file that is read a part at a time."""
     try:
         with path.open("rb") as file:
-            content = file.read(limit_bytes + 1)
+            _require_within(path, os.fstat(file.fileno()).st_size, limit_bytes)
+            yield file
     except OSError as error:
         raise BadInput(f"Can't read {path}: {error.strerror}. Check the name and its permissions.") from error
-    if len(content) > limit_bytes:
-        raise BadInput(f"{path} is over the limit of {limit_bytes / 1e6:g} MB for such a file. Split it up.")
+
+
+def read_bytes(path: Path, limit_bytes: int) -> bytes:
+    with reading(path, limit_bytes) as file:
+        content = file.read(limit_bytes + 1)
+    _require_within(path, len(content), limit_bytes)  # A pipe states no size.
     return content
 
 
+def _require_within(path: Path, size_bytes: int, limit_bytes: int) -> None:
+    if size_bytes > limit_bytes:
+        raise BadInput(f"{path} is over the limit of {limit_bytes / 1e6:g} MB for such a file. Split it up.")
+
+
 def read_text(path: Path, limit_bytes: int, *, or_utf16: bool = False) -> str:
+    return decode_text(read_bytes(path, limit_bytes), str(path), or_utf16=or_utf16)
+
+
+def decode_text(content: bytes, name: str, *, or_utf16: bool = False) -> str:
     """UTF-8, or with `or_utf16` also what Notepad and Word call Unicode, which has a byte order mark."""
-    content = read_bytes(path, limit_bytes)
     try:
         return content.decode("utf-16" if or_utf16 and content[:2] in (BOM_UTF16_LE, BOM_UTF16_BE) else "utf-8-sig")
     except UnicodeDecodeError as error:
-        raise BadInput(f"{path} is not UTF-8 text (at byte {error.start}). Save it as UTF-8.") from error
+        if error.reason in ("unexpected end of data", "truncated data"):
+            raise BadInput(f"{name} ends within a character: it is cut short, or not UTF-8. Save it again.") from error
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise BadInput(f"{name} is not UTF-8 text (in line {line}). Save it as UTF-8.") from error
 
 
-def write_all(contents: Mapping[Path, bytes]) -> None:
-    """Write files atomically. None is put in place until all are on the disk."""
+def write_all(contents: Mapping[Path, bytes | Iterable[bytes]]) -> None:
+    """Write files atomically, each given whole or in parts. None is put in place until all are on the disk."""
     drafts: dict[Path, Path] = {}
     try:
         for path, content in contents.items():
             drafts[path] = draft_for(path)
             with drafts[path].open("xb") as file:
-                file.write(content)
+                file.writelines([content] if isinstance(content, bytes) else content)
                 file.flush()
                 os.fsync(file.fileno())
         put_in_place(drafts)

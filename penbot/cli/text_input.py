@@ -4,9 +4,11 @@ import sys
 from pathlib import Path
 
 from penbot.errors import BadInput
-from penbot.files import read_text
+from penbot.files import decode_text, read_text
+from penbot.page.plain_text import plain_text
 
 _LIMIT_BYTES = 4_000_000
+_DOCUMENTS = (".doc", ".docx", ".odt", ".pages", ".pdf", ".xlsx")
 
 
 def given_text(text: str | None, file: Path | None) -> str:
@@ -16,12 +18,13 @@ def given_text(text: str | None, file: Path | None) -> str:
         return text
     if text is not None:
         raise BadInput("There is both a text and a file of text: give only one.")
+    if file.suffix.lower() == ".svg":
+        raise BadInput(f"{file} is a drawing, not a text. Use penbot plot.")
+    if file.suffix.lower() in _DOCUMENTS:
+        raise BadInput(f"{file} is not plain text. Save its text as a .txt file in UTF-8.")
     if str(file) != "-":
-        return read_text(file, _LIMIT_BYTES)
+        return plain_text(read_text(file, _LIMIT_BYTES, or_utf16=True), str(file))
     content = sys.stdin.buffer.read(_LIMIT_BYTES + 1) if sys.stdin else b""
     if len(content) > _LIMIT_BYTES:
         raise BadInput(f"The text on stdin is over the limit of {_LIMIT_BYTES / 1e6:g} MB. Split it up.")
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise BadInput(f"The text on stdin is not UTF-8 (at byte {error.start}). Convert it to UTF-8.") from error
+    return plain_text(decode_text(content, "The text on stdin", or_utf16=True), "The text on stdin")

@@ -40,7 +40,8 @@ def _kind(path: Path) -> tuple[bool, str]:
 
 def _unpack(packed: bytes, path: Path) -> bytes:
     try:
-        content = gzip.GzipFile(fileobj=io.BytesIO(packed)).read(MAX_INK_BYTES + 1)
+        # An empty file would pass for gzip.
+        content = gzip.GzipFile(fileobj=io.BytesIO(packed or b"\0")).read(MAX_INK_BYTES + 1)
     except (OSError, EOFError, zlib.error) as error:
         raise BadInput(f"{path} is not a whole gzip file. Copy or pack it again.") from error
     if len(content) > MAX_INK_BYTES:

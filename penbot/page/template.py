@@ -13,6 +13,7 @@ from penbot.grammar.style import RANGES
 from penbot.grammar.writer import RANDOM_HAND, hand_names
 from penbot.machine.catalogue import Table
 from penbot.page.fields import Wording
+from penbot.page.plain_text import plain_text
 from penbot.page.setup import PageSetup
 from penbot.page.text import LINE_END
 from penbot.page.units import parse_length_mm
@@ -157,13 +158,12 @@ def load_template(path: str | Path) -> Template:
 def parse_template(text: str, name: str = "template.txt", folder: Path | None = None) -> Template:
     """Without a folder, a layout may name no files."""
     try:
-        if "\0" in text:
-            raise BadInput("It holds NUL bytes, so it is not plain text. Save it as UTF-8.")
+        text = plain_text(text, "It")
         if name.lower().endswith(".toml"):
             return _layout(text, folder)
         if _LAYOUT_BOX.search(text):
             raise BadInput("It is a layout, so its name must end in .toml. Rename it.")
-        return Template(text=LINE_END.sub("\n", text).rstrip("\x1a").rstrip())  # The same, whichever editor saved it.
+        return Template(text=LINE_END.sub("\n", text).rstrip())  # The same, whichever editor saved it.
     except BadInput as error:
         raise BadInput(f"{name}: {error}") from error
 
@@ -191,7 +191,9 @@ def _layout(text: str, folder: Path | None) -> Template:
 def _fetch_files(box: dict[str, Any], folder: Path | None) -> None:
     if isinstance(hand := box.get("hand"), str):
         box["hand"] = _hand(hand, folder)
-    if isinstance(svg := box.get("svg"), str) and not svg.lstrip().startswith("<"):
+    if isinstance(svg := box.get("svg"), str) and svg.lstrip().startswith("<"):
+        box["svg"] = svg.lstrip().encode()  # As a string, it would be taken for base64.
+    elif isinstance(svg, str):
         if folder is None:
             raise BadInput(f"It names the file {svg!r}, but has no folder to find it in. Give the SVG's own text.")
         box["svg"] = read_bytes(folder / svg.replace("\0", ""), _LIMIT_SVG_BYTES)

@@ -17,7 +17,7 @@ _LIMIT_BYTES, _PAST_RANGE_RAD = 100_000, 0.05
 
 
 def read_touches(path: Path, profile: ArmProfile) -> Touches:
-    text = read_text(path, _LIMIT_BYTES)
+    text = read_text(path, _LIMIT_BYTES, or_utf16=True)
     delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
     reader = csv.reader(StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     try:
