@@ -1,8 +1,11 @@
 """The command line: a thin front to the Python API. Commands import the rest only once they run."""
 
+import json
 import os
+import sys
 from collections.abc import Callable, Sequence
 from functools import wraps
+from itertools import takewhile
 from typing import Annotated
 
 import typer
@@ -105,12 +108,18 @@ def _run(arguments: Sequence[str] | None) -> int:
         # On Windows, Typer would expand the wildcards and variables in a user's text.
         status = app(arguments, prog_name="penbot", standalone_mode=False, windows_expand_args=False)
     except penbot.PenbotError as error:
-        tell(f"penbot: {error}")
-        return 3 if isinstance(error, penbot.MachineFault) else 2
+        return _failed(str(error), 3 if isinstance(error, penbot.MachineFault) else 2, arguments)
     except typer.TyperException as error:
         command = getattr(getattr(error, "ctx", None), "command_path", "penbot")
-        tell(f"penbot: {error.format_message().rstrip('.')}; see {command} --help.")
-        return 2
+        return _failed(f"{error.format_message().rstrip('.')}; see {command} --help.", 2, arguments)
     except (KeyboardInterrupt, typer.Abort):
         status = _INTERRUPTED
     return status or 0
+
+
+def _failed(sentence: str, status: int, arguments: Sequence[str] | None) -> int:
+    tell(f"penbot: {sentence}")
+    # Sought among the words themselves, since the mistake may be that they don't parse.
+    if "--json" in takewhile(lambda word: word != "--", sys.argv[1:] if arguments is None else arguments):
+        print(json.dumps({"error": sentence, "exit_status": status}), flush=True)
+    return status

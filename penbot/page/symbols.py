@@ -1,12 +1,17 @@
 """Finds a hand's named symbols in text. A name that the hand lacks is ordinary text."""
 
+import re
 import unicodedata
 from collections.abc import Callable
 
-from penbot.grammar.named import NAME
+from penbot.grammar.named import NAME, is_named
+from penbot.grammar.writer import Writer
 
 # One code point stands for a symbol while a word is cut into characters and lines. Unicode has it for pictures in text.
 STAND_IN = "\ufffc"
+# Not in an address, a path or code, such as 2001:db8:1 or std::vector::at, and not after a backslash.
+_APART = re.compile(rf"(?<![\\:/A-Za-z0-9]){NAME.pattern}(?![A-Za-z0-9])")
+_MOST_NOTED = 5
 
 
 def take_symbols(word: str, can_write: Callable[[str], bool]) -> tuple[str, dict[int, str]]:
@@ -28,3 +33,16 @@ def take_symbols(word: str, can_write: Callable[[str], bool]) -> tuple[str, dict
                 symbols[length - 1] = name
             done = at = found.end()
     return "".join(pieces) + word[done:], symbols
+
+
+def unknown_symbols(text: str, writer: Writer) -> tuple[str, ...]:
+    """A sentence for each name that looks like a symbol's, and will be spelt out since the hand has none such."""
+    names = dict.fromkeys(unicodedata.normalize("NFC", name) for name in _APART.findall(text))
+    notes = []
+    for name in [name for name in names if not writer.can_write(name)][:_MOST_NOTED]:
+        from difflib import get_close_matches
+
+        near = get_close_matches(name, [symbol for symbol in writer.rules if is_named(symbol)], 1, 0.75)
+        hint = f" Did you mean {near[0]}?" if near else ""
+        notes.append(f"The hand {writer.name} has no symbol {name}, so it is spelt out.{hint}")
+    return tuple(notes)

@@ -17,6 +17,7 @@ from penbot.page.fields import Wording
 from penbot.page.manuscript import Frame
 from penbot.page.pens import Rack
 from penbot.page.setup import PageSetup
+from penbot.page.symbols import unknown_symbols
 from penbot.page.template import Box, Template
 
 _KEPT_FOR_A_LAYOUT = {"paper", "landscape", "size_mm", "line_spacing_times"}
@@ -59,6 +60,8 @@ class Parts:
             except BadInput as error:
                 raise BadInput(f"In {label}: {error}") from error
 
+        for text in self.texts:
+            self.skipped += unknown_symbols(text.wording.fixed_text(), self.writers[text.index])
         # A job has one hand for the check to read. The text that changes from row to row needs it most.
         chief = max(self.texts, key=lambda box: (len(box.wording.fields), len(box.wording.fixed_text())), default=None)
         self.writer = chief.writer if chief else self.writers[0]
