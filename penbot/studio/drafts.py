@@ -1,8 +1,9 @@
 """Routes that keep each view's unfinished work."""
 
+import json
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Body
+from fastapi import APIRouter, Body, Response
 
 import penbot
 
@@ -11,8 +12,9 @@ View = Literal["write", "teach", "rules", "drive"]
 
 
 @router.get("/{view}")
-def load(view: View) -> dict[str, Any] | None:
-    return penbot.load_draft(view)
+def load(view: View) -> Response:
+    """Escaped, since text that is being typed may hold half of a surrogate pair."""
+    return Response(json.dumps(penbot.load_draft(view)), media_type="application/json")
 
 
 @router.post("/{view}")

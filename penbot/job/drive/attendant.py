@@ -4,13 +4,15 @@ import math
 import re
 import time
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from itertools import count
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING
 
+from penbot.ink.drawing import Drawing
 from penbot.ink.trace import Trace
+from penbot.job.drive.pens import pens_of
 from penbot.job.drive.state import InkLog, Question
 from penbot.run.journal import Mark
 from penbot.run.sheet import PAUSED
@@ -44,6 +46,7 @@ class Attendant:
     def begin(self, *, simulated: bool) -> None:
         self._simulated, self._from_stroke, self._share = simulated, 0, 0.0
         self._inks: defaultdict[int, InkLog] = defaultdict(InkLog)
+        self.pages: Sequence[Drawing] = ()  # Of the job that is being run.
         self._latest: tuple[Mark, Callable[[], Trace]] | None = None
         self._news_s, self._due_s, self._clock_s = 0.0, 0.0, math.inf
 
@@ -95,7 +98,7 @@ class Attendant:
             self._tell(page=mark.page, strokes=mark.finished, from_stroke=self._from_stroke, share=self._share)
 
     def show(self, page: int, paper: Trace) -> None:
-        self._tell(ink=(page, self._inks[page].change_to(paper)))
+        self._tell(ink=(page, self._inks[page].change_to(paper, pens_of(paper, self.pages[page]))))
 
     def _keep_pace(self, clock_s: float) -> None:
         passed_s, self._clock_s = max(clock_s - self._clock_s, 0.0), clock_s

@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import penbot
 from penbot.job.drive.attendant import NAP_S, Attendant, plain
 from penbot.job.drive.state import Hookup
+from penbot.job.operate.resuming import job_of
 from penbot.run.operator import agrees
 
 if TYPE_CHECKING:
@@ -157,11 +158,13 @@ class Worker:
         return not self._hookup.simulated or agrees(self._attendant, warning)
 
     def _send(self, job: penbot.Job, roster: "Roster | None", **options: Any) -> News:
+        self._attendant.pages = job.pages
         machine = None if self._hookup.simulated else self._hookup.machine
         return self._ended(penbot.send(job, machine=machine, roster=roster, **self._terms(), **options))
 
-    def _resume(self, **options: Any) -> News:
-        return self._ended(penbot.resume(**self._terms(), **options))
+    def _resume(self, number: int, **options: Any) -> News:
+        self._attendant.pages = job_of(number).pages
+        return self._ended(penbot.resume(number=number, **self._terms(), **options))
 
     def _terms(self) -> dict[str, Any]:
         hookup, attendant = self._hookup, self._attendant

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from penbot.ink.arrays import Points
+from penbot.ink.arrays import Ints, Points
 from penbot.ink.trace import Trace
 from penbot.job.model import SIM_PORT, Job
 from penbot.machine.arm.profile import ArmProfile
@@ -96,6 +96,7 @@ class InkChange:
     kept: int
     points_mm: Points
     revision: int = 0
+    pen: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # Of every stroke so far, counted from 0.
 
 
 class InkLog:
@@ -104,19 +105,21 @@ class InkLog:
     def __init__(self) -> None:
         self._points_mm: Points = np.zeros(0, complex)
         self._kept: list[int] = []  # By each revision.
+        self._pen: Ints = np.zeros(0, np.int64)
 
-    def change_to(self, trace: Trace) -> InkChange:
+    def change_to(self, trace: Trace, pen: Ints) -> InkChange:
         points_mm = np.insert(trace.points_mm, trace.stroke_starts[:-1], complex(np.nan, np.nan))
         shared = min(len(points_mm), len(self._points_mm))
         same = np.isclose(points_mm[:shared], self._points_mm[:shared], rtol=0, atol=1e-6, equal_nan=True)
         kept = int(np.append(same, False).argmin())
-        self.apply(change := InkChange(kept, points_mm[kept:]))
+        self.apply(change := InkChange(kept, points_mm[kept:], pen=pen))
         return change
 
     def apply(self, change: InkChange) -> None:
         self._points_mm = np.append(self._points_mm[: change.kept], change.points_mm)
         self._kept.append(change.kept)
+        self._pen = change.pen
 
     def since(self, revision: int) -> InkChange:
         kept = min(self._kept[revision:], default=len(self._points_mm))
-        return InkChange(kept, self._points_mm[kept:], len(self._kept))
+        return InkChange(kept, self._points_mm[kept:], len(self._kept), self._pen)

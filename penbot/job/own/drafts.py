@@ -14,8 +14,12 @@ _MOST_BYTES = 100_000_000
 
 def save_draft(name: str, draft: dict[str, Any]) -> None:
     path = _path(name)
+    try:
+        content = json.dumps({"format": FORMAT, "draft": draft}, allow_nan=False)
+    except (ValueError, RecursionError) as error:
+        raise BadInput("A draft must be plain JSON, with finite numbers.") from error
     make_folder(path.parent)
-    write_all({path: json.dumps({"format": FORMAT, "draft": draft}).encode()})
+    write_all({path: content.encode()})
 
 
 def load_draft(name: str) -> dict[str, Any] | None:

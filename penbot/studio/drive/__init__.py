@@ -1,5 +1,6 @@
 """The routes of the drive view."""
 
+import hashlib
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ class _Bench:
     drive: penbot.Drive
     offers: Offers
     source: Literal["write", "file", "unfinished"] = "write"
+    laid: bytes = b""  # The digest of what was last loaded from Write, by any tab.
 
 
 @asynccontextmanager
@@ -92,12 +94,32 @@ def sheet(bench: Bench, page: Count) -> dict[str, Any] | None:
 
 
 @router.post("/load")
-def load(bench: Bench, design: Design, machine: Annotated[str, Body()], all_rows: Flag = False) -> int:
-    """Returns the serial. A design that is refused leaves no job, so that an older one is not started in its place."""
+def load(
+    bench: Bench, design: Design, machine: Annotated[str, Body()], all_rows: Flag = False, keep: Flag = False
+) -> dict[str, int | bool]:
+    """Tells whether the ink differs from what was on show. If it does not, `keep` leaves a result where it is."""
     bench.offers.machine(machine)
-    bench.drive.load(None)
-    bench.source = "write"
-    return bench.drive.load((merge_of if all_rows else job_of)(design, machine))
+    try:
+        work = (merge_of if all_rows else job_of)(design, machine)
+    except penbot.BadInput:
+        bench.drive.load(None)  # So that an older job is not started in its place.
+        bench.source, bench.laid = "write", b""
+        raise
+    laid = _digest(work)
+    changed = bench.source != "write" or laid != bench.laid
+    if changed or not keep:
+        bench.drive.load(work)
+    bench.source, bench.laid = "write", laid
+    return {"serial": bench.drive.state.serial, "changed": changed}
+
+
+def _digest(work: penbot.Job | penbot.Merge) -> bytes:
+    job, name = (work.job, work.name) if isinstance(work, penbot.Merge) else (work, None)
+    placement = job.motion and job.motion.placement
+    digest = hashlib.sha256(ascii((name, job.profile.name, job.pens, placement)).encode())
+    for page in job.pages:
+        digest.update(ascii(page.sheet).encode() + page.controls_mm.tobytes() + page.pen.tobytes())
+    return digest.digest()
 
 
 @router.post("/open")

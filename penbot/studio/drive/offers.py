@@ -7,6 +7,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 import penbot
+from penbot.studio.sentences import for_the_page
 
 _SIMULATOR = penbot.Hookup.port
 
@@ -62,4 +63,4 @@ def _describe(name: str) -> dict[str, Any]:
         told = profile.model_dump(include={"description", "sheet_corner"})
         return told | {"profile": profile.name, "arm": penbot.Hookup(name).is_arm}
     except penbot.BadInput as error:  # One machine's damaged settings must not hide the others.
-        return {"description": str(error), "arm": False}
+        return {"description": for_the_page(str(error)), "arm": False}

@@ -4,10 +4,11 @@ from dataclasses import asdict
 from typing import Any
 
 import penbot
+from penbot.studio.sentences import for_the_page
 from penbot.studio.sheets import packed
 
 _AS_THEY_ARE = (
-    *("phase", "message", "refused", "pace", "position_mm", "pen_on_page_mm", "pen_down", "serial", "page", "strokes"),
+    *("phase", "refused", "pace", "position_mm", "pen_on_page_mm", "pen_down", "serial", "page", "strokes"),
     *("sees_ink", "framed", "ending", "number", "done", "left_s"),
 )
 _TITLE_CHARACTERS = 60
@@ -15,7 +16,8 @@ _TITLE_CHARACTERS = 60
 
 def state_view(state: penbot.DriveState) -> dict[str, Any]:
     return {name: getattr(state, name) for name in _AS_THEY_ARE} | {
-        "question": state.question and asdict(state.question),
+        "message": for_the_page(state.message),
+        "question": state.question and asdict(state.question) | {"text": for_the_page(state.question.text)},
         "hookup": state.hookup and asdict(state.hookup),
         "job": state.job and _job_view(state.job),
         "failed_pages": sorted(page for page, report in state.reports.items() if report.faults),
@@ -29,8 +31,8 @@ def _job_view(job: penbot.Job) -> dict[str, Any]:
         "pages": len(job.pages),
         "machine": job.profile.name,
         "duration_s": job.duration_s,
-        "misfit": job.misfit,
-        "warning": job.warning and job.warning.replace("--size", "a size of"),
+        "misfit": for_the_page(job.misfit),
+        "warning": for_the_page(job.warning or ""),
         "origin_mm": placement and placement.origin_mm,
         "rotate_deg": placement and placement.rotate_deg,
     }
@@ -44,4 +46,5 @@ def report_view(state: penbot.DriveState, page: int) -> dict[str, Any] | None:
 
 def ink_view(drive: penbot.Drive, page: int, since: int) -> dict[str, Any]:
     change = drive.ink(page, since)
-    return {"kept": change.kept, "points_mm": packed(change.points_mm, "<c8"), "revision": change.revision}
+    arrays = {"points_mm": packed(change.points_mm, "<c8"), "pen": packed(change.pen, "<i4")}
+    return {"kept": change.kept, "revision": change.revision} | arrays

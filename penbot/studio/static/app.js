@@ -1,5 +1,8 @@
 // Shows one view at a time. A view is a folder with a view.js whose start(root) is called once.
+import { latest } from "./lib/api.js";
 import { h, notify, tabs } from "./lib/dom.js";
+import { catchUp } from "./lib/draft.js";
+import { announce } from "./lib/hand-picker.js";
 
 const VIEWS = { write: "Write", teach: "Teach", rules: "Construct", drive: "Drive" };
 const roots = {};
@@ -24,7 +27,13 @@ async function show() {
   roots[name].dispatchEvent(new Event("shown"));
 }
 
+// Coming back to this tab. A hand may have been taught elsewhere too. Drive tells of a studio that has ended.
+const comeBack = latest(() => catchUp().then(() => announce(), () => {}));
+addEventListener("focus", comeBack);
+document.addEventListener("visibilitychange", () => document.hidden || comeBack());
 addEventListener("hashchange", show);
+// The last samples reach the hand a moment after Teach is left.
+addEventListener("hands-changed", () => (roots.write.hidden && roots.drive.hidden) || show());
 addEventListener("unhandledrejection", (event) => notify(event.reason.message, "bad"));
 // A file that misses its drop zone would replace the page.
 for (const type of ["dragover", "drop"]) addEventListener(type, (event) => event.preventDefault());

@@ -86,7 +86,7 @@ def motion(design: Design, page: _Page = 0) -> dict[str, str]:
 def table(design: Design) -> dict[str, Any] | None:
     if (read := table_of(design)) is None:
         return None
-    return {"columns": read.columns, "rows": [row.number for row in read.rows], "notes": read.notes}
+    return {"columns": read.columns, "rows": [row.number for row in read.rows]}
 
 
 @router.post("/rows")
@@ -95,7 +95,8 @@ def rows(design: Design, timed: bool = False) -> dict[str, Any]:
         merge = merge_of(design)
     except penbot.BadRows as error:
         return {"problems": [replace(one, sentence=for_the_page(one.sentence)) for one in error.problems]}
-    found = {"pieces": len(merge.pieces), "shrunk": sum(piece.shrunk for piece in merge.pieces), "notes": merge.notes}
+    notes = [for_the_page(note) for note in merge.notes]
+    found = {"pieces": len(merge.pieces), "shrunk": sum(piece.shrunk for piece in merge.pieces), "notes": notes}
     return found | ({"duration_s": merge.duration_s, "refusal": for_the_page(merge.job.misfit)} if timed else {})
 
 

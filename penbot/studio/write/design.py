@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 import penbot
 from penbot.studio.hands import hand_of
 
 _Length = Annotated[float, Field(ge=0, le=5000)]
+_Side = Annotated[float, Field(ge=2, le=5000)]
 _Count = Annotated[int, Field(ge=0, le=10**9)]
+_MOST_CHARACTERS = 50_000  # Each key writes them all again.
 
 
 class Upload(BaseModel, frozen=True):
@@ -22,8 +24,8 @@ class Box(BaseModel):
     name: str | None = Field(default=None, min_length=1, max_length=60)
     x_mm: _Length
     y_mm: _Length
-    width_mm: _Length = Field(ge=2)
-    height_mm: _Length = Field(ge=2)
+    width_mm: _Side
+    height_mm: _Side
     text: str = ""
     svg: Upload | None = None
     size_mm: float = Field(default=2.5, ge=0.5, le=500)
@@ -39,10 +41,12 @@ class Box(BaseModel):
 
 
 class Design(BaseModel):
-    width_mm: _Length
-    height_mm: _Length
+    width_mm: _Side
+    height_mm: _Side
     boxes: list[Box] = Field(min_length=1, max_length=100)
     flows: bool = False  # A lone text goes on to more sheets, and does not shrink.
+    ruling: Literal["plain", "ruled", "squared"] = "plain"  # Only for a lone text, which then flows.
+    ruling_mm: _Side = 8
     hand: str = "cursive"
     slant_deg: float | None = None
     variety: float | None = None
@@ -53,6 +57,12 @@ class Design(BaseModel):
     worksheet: str | None = None
     rows: str = Field(default="", max_length=10_000)
     piece: _Count = 0  # Which of the spreadsheet's rows is shown, from 0.
+
+    @model_validator(mode="after")
+    def _is_bounded(self) -> Self:
+        if sum(len(box.text) for box in self.boxes) > _MOST_CHARACTERS:
+            raise penbot.BadInput(f"The text is over the studio's limit of {_MOST_CHARACTERS:,} characters. Split it.")
+        return self
 
 
 def piece_of(design: Design, machine: str | None = None) -> penbot.Piece:
@@ -117,13 +127,16 @@ def _call(design: Design, machine: str | None) -> tuple[penbot.Template, dict[st
             _paper(design),
             margin_mm=(box.y_mm, max(right_mm, 0), max(bottom_mm, 0), box.x_mm),
             line_spacing_times=box.line_spacing,
-            **box.model_dump(include={"size_mm", "align", "valign", "vertical"}),
+            ruled_mm=design.ruling_mm if design.ruling == "ruled" else None,
+            squared_mm=design.ruling_mm if design.ruling == "squared" else None,
+            size_mm=None if design.ruling == "squared" else box.size_mm,
+            **box.model_dump(include={"align", "valign", "vertical"}),
         )
     return template, options
 
 
 def _template(design: Design) -> penbot.Template:
-    if design.flows and len(design.boxes) == 1 and design.boxes[0].svg is None:
+    if (design.flows or design.ruling != "plain") and len(design.boxes) == 1 and design.boxes[0].svg is None:
         return penbot.Template(text=design.boxes[0].text)
     return penbot.Template(paper=_paper(design), boxes=tuple(map(_box, design.boxes)))
 

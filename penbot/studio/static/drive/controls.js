@@ -1,6 +1,5 @@
 // Start, pause and stop, with how far the job has got: under the sheet, and in short in the top bar of every view.
-import { button, clockTime, h, icon } from "../lib/dom.js";
-import { setText } from "./machine.js";
+import { button, clockTime, h, icon, setText } from "../lib/dom.js";
 import { confirmed } from "./question.js";
 
 const PHASES = {

@@ -1,8 +1,8 @@
 // Which job is at hand: the sheet from Write, an opened file, or one that was left unfinished.
 import { call, download, latest } from "../lib/api.js";
-import { button, field, filePicker, group, h, notify, select } from "../lib/dom.js";
+import { button, field, filePicker, group, h, notify, put, select, setText } from "../lib/dom.js";
 import { currentDesign } from "../write/current.js";
-import { onChange, setText } from "./machine.js";
+import { onChange } from "./machine.js";
 import { confirmed } from "./question.js";
 
 const CHECKS = {
@@ -15,7 +15,7 @@ const ROWS = { left: "All not yet written", all: "All, even if written before", 
 const DATES = new Intl.DateTimeFormat([], { dateStyle: "medium", timeStyle: "short" });
 const SOURCES = { write: "From Write", file: "From a file", unfinished: "Left unfinished" };
 
-/** Tells whether what was loaded still is what Write has. */
+/** Tells whether Write has changed since a file was opened, or an unfinished job taken up. */
 function digest(design) {
   let hash = 0;
   for (const letter of JSON.stringify(design)) hash = (hash * 65599 + letter.codePointAt(0)) % 68719476731;
@@ -36,15 +36,15 @@ export function jobView(machine, draft, offers) {
   const record = button("Download the record of written rows", saveRecord, { symbol: "download", bare: true });
   const list = h("div", { class: "beside", hidden: true }, field("Spreadsheet rows", rows), record);
 
-  /** Plans Write's sheet for the chosen machine, and gives its serial. */
-  async function load() {
+  /** Plans Write's sheet for the chosen machine. With `keep`, the result of writing the same ink stays on show. */
+  async function load(keep = false) {
     const design = await currentDesign();
     const { machine: name, rows: which } = draft.value;
     const mark = markOf(design);
     whole.problem = "";
     try {
       const allRows = Boolean(design.table) && which !== "one";
-      return await machine.order("load", { design, machine: name, all_rows: allRows });
+      return await machine.order("load", { design, machine: name, all_rows: allRows, keep });
     } catch (error) {
       whole.problem = error.message;
       return null;
@@ -54,7 +54,6 @@ export function jobView(machine, draft, offers) {
     }
   }
 
-  let firstLook = true;
   /** Results and opened files stay on show until the design or the machine is changed. */
   const refresh = latest(async () => {
     const design = await currentDesign();
@@ -64,20 +63,16 @@ export function jobView(machine, draft, offers) {
       choose("design_machine")(design.machine);
       takeMachine(design.machine);
     }
-    const { job, source, ending, report } = machine.state;
-    // A hand may have been edited since another tab loaded it.
-    const doubtful = firstLook && source === "write" && !ending && !report;
-    firstLook = false;
-    if (!job || doubtful || markOf(design) !== draft.value.loaded) await load();
+    const { job, source } = machine.state;
+    if (!job || source === "write" || markOf(design) !== draft.value.loaded) await load(true);
   });
 
   /** The serial to start, or null. Nothing is started that has not been on show. */
   async function settle() {
     if (machine.state.source !== "write") return machine.state.serial;
-    const changed = markOf(await currentDesign()) !== draft.value.loaded;
-    const serial = await load(); // Even if unchanged: the machine's corner or pen heights may have been set since.
-    if (changed) notify("The sheet has changed in Write. Look at it, and start again.");
-    return changed ? null : serial;
+    const laid = await load(); // Even if unchanged: the machine's corner or pen heights may have been set since.
+    if (laid?.changed) notify("The sheet has changed. Look at it, and start again.");
+    return laid && !laid.changed ? laid.serial : null;
   }
 
   async function open([file]) {
@@ -88,7 +83,7 @@ export function jobView(machine, draft, offers) {
     choose("loaded")(markOf(await currentDesign()));
   }
 
-  const back = button("Use the Write sheet", load, { symbol: "text" });
+  const back = button("Use the Write sheet", () => load(), { symbol: "text" });
   const opener = filePicker("Open a job file", { accept: ".penbot" }, open);
   const tools = h("div", { class: "row" }, opener, back);
   const whole = group("Job", h("div", {}, title, about), list, field("Check the writing", checks), tools);
@@ -100,14 +95,14 @@ export function jobView(machine, draft, offers) {
     const [x, y] = job?.origin_mm?.map((mm) => Number(mm.toFixed(1))) ?? [];
     const laid = x === undefined ? "" : ` Lay its bottom left corner at X ${x}, Y ${y}${turned}.`;
     setText(about, job ? `${SOURCES[source]}, for ${job.machine}.${laid}` : "Write something, or open a job file.");
+    put(checks, draft.value.check);
+    put(rows, draft.value.rows);
     back.hidden = source === "write";
     list.hidden = source !== "write" || list.dataset.wanted !== "true";
     for (const control of [back, opener.firstChild, checks, rows]) control.disabled = machine.busy;
     checks.querySelector("[value=repair]").disabled = draft.value.port !== "sim";
   }
-  [checks.value, rows.value] = [draft.value.check, draft.value.rows];
   machine.addEventListener("change", draw);
-  addEventListener("hands-changed", () => machine.state.source === "write" && choose("loaded")(null));
   // A move that ends with something to say has stored a setting, which the plan depends on.
   const replan = onChange((idle, message) => {
     const { refused, source, ending } = machine.state;
@@ -118,7 +113,7 @@ export function jobView(machine, draft, offers) {
   machine.addEventListener("change", () => replan(!machine.busy, machine.state.message));
   let chosenMachine = draft.value.machine;
   draft.addEventListener("change", () => {
-    if (draft.value.port !== "sim" && draft.value.check === "repair") choose("check")((checks.value = "finish"));
+    if (draft.value.port !== "sim" && draft.value.check === "repair") choose("check")("finish");
     if (chosenMachine !== draft.value.machine && machine.state.source === "write") refresh();
     chosenMachine = draft.value.machine;
     draw();

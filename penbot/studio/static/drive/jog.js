@@ -1,6 +1,5 @@
 // Moving the pen by hand, and what is stored for a machine.
-import { button, field, group, h, notify, select } from "../lib/dom.js";
-import { setText } from "./machine.js";
+import { button, field, group, h, notify, put, select, setText } from "../lib/dom.js";
 import { confirmed } from "./question.js";
 
 const WAYS = {
@@ -42,7 +41,6 @@ export function jogView(machine, draft, offers) {
     draft.change((choice) => (choice.step_mm = Number(size))),
   );
   sizes.prepend(h("option", { value: 0.1 }, "0.1 mm"));
-  sizes.value = draft.value.step_mm;
   const [up, down] = [button("Pen up", () => jog("lift")), button("Pen down", () => jog("lower"))];
   const where = h("output", { class: "chip", "aria-label": "Where the pen is" });
   const forPlotters = [
@@ -68,6 +66,7 @@ export function jogView(machine, draft, offers) {
     for (const control of forPlotters) control.hidden = arm;
     up.ariaPressed = Boolean(atMm) && !penDown;
     down.ariaPressed = Boolean(atMm) && penDown;
+    put(sizes, draft.value.step_mm);
     where.hidden = !atMm;
     if (atMm) setText(where, `X ${atMm[0].toFixed(1)} mm · Y ${atMm[1].toFixed(1)} mm`);
   }

@@ -12,6 +12,7 @@ export class Machine extends EventTarget {
   page = 0;
   sheet = null;
   inkMm = new Float32Array();
+  inkPens = new Int32Array(); // Of each stroke.
   #held = {};
   #timer;
 
@@ -60,6 +61,7 @@ export class Machine extends EventTarget {
       whole.set(this.inkMm.subarray(0, 2 * state.ink.kept));
       whole.set(added, 2 * state.ink.kept);
       this.inkMm = whole;
+      this.inkPens = unpack(state.ink.pen, Int32Array);
     }
     this.#held = { page, revision: state.ink.revision };
     return true;
@@ -77,8 +79,3 @@ export function onChange(draw) {
 }
 
 export const sentence = (words) => words.charAt(0).toUpperCase() + words.slice(1);
-
-/** Setting the same text again would have a screen reader say it again. */
-export function setText(element, text) {
-  if (element.textContent !== text) element.textContent = text;
-}

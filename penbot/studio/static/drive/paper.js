@@ -1,5 +1,6 @@
 // The sheet as it is written: what is still to come is faint, and the check's faults are ringed.
 import { svg } from "../lib/dom.js";
+import { colourOf } from "../lib/ink.js";
 import { SheetView } from "../lib/sheet.js";
 import { onChange } from "./machine.js";
 
@@ -29,13 +30,18 @@ export function paperView(machine) {
     context.globalAlpha = 1;
     if (!machine.state.sees_ink) return ink.paint(context, ink.paths(drawnSegments(ink)));
     const at = machine.inkMm;
-    context.beginPath();
-    for (let i = 0; i < at.length; i += 2) {
-      if (Number.isNaN(at[i])) context.moveTo(at[i + 2] + 1e-3, at[i + 3]);
-      else context.lineTo(at[i], at[i + 1]);
+    const paths = new Map();
+    for (let i = 0, stroke = 0, path; i < at.length; i += 2) {
+      if (Number.isNaN(at[i])) {
+        const pen = machine.inkPens[stroke++];
+        paths.set(pen, (path = paths.get(pen) ?? new Path2D()));
+        path.moveTo(at[i + 2] + 1e-3, at[i + 3]);
+      } else path.lineTo(at[i], at[i + 1]);
     }
-    Object.assign(context, { strokeStyle: "#101a54", lineWidth: ink.sheet.pen_width_mm });
-    context.stroke();
+    for (const [pen, path] of paths) {
+      Object.assign(context, { strokeStyle: colourOf(ink.sheet, pen), lineWidth: ink.sheet.pen_width_mm });
+      context.stroke(path);
+    }
   };
 
   function tipMm() {

@@ -1,7 +1,7 @@
 // Choosing the machine, its port, and the simulator's faults and speed.
 import { call } from "../lib/api.js";
-import { button, field, group, h, select } from "../lib/dom.js";
-import { onChange, sentence, setText } from "./machine.js";
+import { button, field, group, h, put, select, setText } from "../lib/dom.js";
+import { onChange, sentence } from "./machine.js";
 
 const PACES = { 1: "Real time", 4: "4 × as fast", 16: "16 × as fast", fastest: "No waiting" };
 const option = (value, label = value) => h("option", { value }, label);
@@ -36,7 +36,7 @@ export function setupView(machine, draft, offers) {
     listPorts(Object.keys(seen), chosen.port);
     const pace = machine.state?.pace ?? "fastest";
     for (const [list, value] of [[machines, chosen.machine], [ports, chosen.port], [rigs, chosen.rig], [paces, pace]]) {
-      if (list.value !== String(value)) list.value = value;
+      put(list, value);
       list.disabled = machine.busy && list !== paces;
     }
     simulator.hidden = !simulated;

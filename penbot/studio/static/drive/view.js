@@ -1,12 +1,12 @@
 // Drive: a job on a machine or the simulator. It is started with the page, since the top bar shows the machine.
 import { call } from "../lib/api.js";
-import { h } from "../lib/dom.js";
+import { h, setText } from "../lib/dom.js";
 import { Draft } from "../lib/draft.js";
 import { controlBar, topBar } from "./controls.js";
 import { findingsView } from "./findings.js";
 import { jobView, unfinishedView } from "./job.js";
 import { jogView } from "./jog.js";
-import { Machine, setText } from "./machine.js";
+import { Machine } from "./machine.js";
 import { paperView } from "./paper.js";
 import { questionView } from "./question.js";
 import { setupView } from "./setup.js";

@@ -65,12 +65,3 @@ export function unpack(text, Type = Float32Array) {
   for (let at = 0; at < bytes.length; at++) bytes[at] = letters.charCodeAt(at);
   return new Type(bytes.buffer);
 }
-
-export function base64Of(file) {
-  return new Promise((resolve, reject) => {
-    const reader = new FileReader();
-    reader.onload = () => resolve(reader.result.split(",")[1] ?? "");
-    reader.onerror = () => reject(new Refusal(`${file.name} can't be read.`));
-    reader.readAsDataURL(file);
-  });
-}

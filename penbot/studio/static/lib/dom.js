@@ -50,6 +50,16 @@ export function button(label, onclick, { kind = "", symbol, bare = false, ...att
   return h("button", common, symbol && icon(symbol), !bare && h("span", {}, label));
 }
 
+/** Setting the same text again would have a screen reader say it again. */
+export function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+/** Leaves the caret alone if the control already says so. */
+export function put(control, value) {
+  if (control.value !== String(value ?? "")) control.value = value ?? "";
+}
+
 export function field(label, control, hint) {
   control.id ||= `control-${++ids}`;
   if (hint) control.setAttribute("aria-describedby", `${control.id}-hint`);

@@ -5,6 +5,25 @@ import { button, h } from "./dom.js";
 
 const MOST_UNDOS = 200;
 const MERGE_MS = 800;
+const OWN_UNDO = "dialog *, input:not([type]), input[type=number]"; // Ctrl+Z there is for what is being typed.
+const opened = [];
+
+async function newestCopy(view) {
+  const [kept, own] = [await call(`drafts/${view}`), JSON.parse(localStorage.getItem(`penbot.${view}`))];
+  if (!own || own.saved_ms <= kept?.saved_ms) return kept;
+  await call(`drafts/${view}`, own); // It was made while the studio was away.
+  return own;
+}
+
+/** Takes in what other tabs and devices have done, which the next change here would otherwise write over. */
+export async function catchUp() {
+  for (const draft of opened) {
+    const newest = await newestCopy(draft.view);
+    if (!(newest?.saved_ms > draft.savedMs)) continue;
+    draft.savedMs = newest.saved_ms;
+    await draft.takeOver({ ...draft.value, ...newest.value });
+  }
+}
 
 export class Draft extends EventTarget {
   #past = [];
@@ -12,8 +31,7 @@ export class Draft extends EventTarget {
   #last = {};
 
   static async open(view, fresh) {
-    const copies = [await call(`drafts/${view}`), JSON.parse(localStorage.getItem(`penbot.${view}`))];
-    const newest = copies.filter(Boolean).sort((one, other) => other.saved_ms - one.saved_ms)[0];
+    const newest = await newestCopy(view);
     return new Draft(view, { ...fresh, ...newest?.value }, newest?.saved_ms ?? 0);
   }
 
@@ -21,6 +39,16 @@ export class Draft extends EventTarget {
     super();
     Object.assign(this, { view, value, savedMs });
     this.send = latest((stored) => call(`drafts/${view}`, stored));
+    opened.push(this);
+  }
+
+  /** Shows a value that is already stored. Undo goes back to this tab's own. */
+  takeOver(value) {
+    this.#past.push(this.value);
+    this.#future = [];
+    this.#last = {};
+    this.value = value;
+    this.dispatchEvent(new Event("change"));
   }
 
   /** `edit` alters a copy of the value. Changes of one `kind` in quick succession are undone together. */
@@ -65,6 +93,7 @@ export class Draft extends EventTarget {
     addEventListener("keydown", (event) => {
       const key = event.key?.toLowerCase();
       if (root.hidden || !(event.ctrlKey || event.metaKey) || !["z", "y"].includes(key)) return;
+      if (event.target.matches(OWN_UNDO)) return;
       event.preventDefault();
       if (key === "y" || event.shiftKey) this.redo();
       else this.undo();

@@ -5,7 +5,7 @@ import { button, field, filePicker, group, h, notify, select } from "./dom.js";
 const CHOSEN = "penbot.own-hand";
 const FIRST_TITLE = "My hand";
 
-export const announce = (key) => dispatchEvent(new CustomEvent("hands-changed", { detail: { key } }));
+export const announce = () => dispatchEvent(new Event("hands-changed"));
 
 export function writeWith(key) {
   sessionStorage["penbot.use-hand"] = key;
@@ -53,7 +53,7 @@ export async function handPicker(onchoose) {
   async function choose(key) {
     if (key) localStorage[CHOSEN] = key;
     await refresh();
-    announce(picker.key);
+    announce();
   }
 
   function make() {

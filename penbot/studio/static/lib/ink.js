@@ -1,7 +1,8 @@
 // A sheet from studio/sheets.py, painted on a canvas whose units are millimetres.
 import { unpack } from "./api.js";
 
-export const INK = "#101a54";
+const INK = "#101a54";
+export const colourOf = (sheet, pen) => sheet.colours[pen] || INK;
 const PRESSURE_STEPS = 8;
 const USUAL_PRESSURE = 0.75;
 
@@ -39,7 +40,7 @@ export class Ink {
     context.lineCap = context.lineJoin = "round";
     for (const [key, path] of paths) {
       const pressure = (key % (PRESSURE_STEPS + 1)) / PRESSURE_STEPS;
-      context.strokeStyle = this.sheet.colours[Math.floor(key / (PRESSURE_STEPS + 1))] || INK;
+      context.strokeStyle = colourOf(this.sheet, Math.floor(key / (PRESSURE_STEPS + 1)));
       context.lineWidth = this.sheet.pen_width_mm * (0.34 + (0.66 * pressure) / USUAL_PRESSURE);
       context.stroke(path);
     }

@@ -132,7 +132,7 @@ export class Work extends EventTarget {
   async store(action) {
     await this.picker.ensure();
     const done = await this.edit(action);
-    if (done) announce(this.picker.key);
+    if (done) announce();
     return done;
   }
 

@@ -52,10 +52,11 @@ export class Samples extends EventTarget {
     this.draft.change((value) => Object.assign(value.edits, changes));
   }
 
-  /** Takes up the picker's hand, once the last one has all its edits. */
-  open() {
+  /** Takes up the picker's hand, once the last one has all its edits. `newer` is another tab's draft. */
+  open(newer) {
     if (this.#making) return this.#queue;
     return this.#inTurn(async () => {
+      if (newer) this.draft.value = newer;
       const { hand, edits } = this.draft.value;
       if (hand) await this.#load(hand);
       if (Object.keys(edits).length) await this.#send();
@@ -104,7 +105,7 @@ export class Samples extends EventTarget {
       Object.assign(this, await call(`teach/samples/${hand}`, changes));
       this.#sent = all;
       this.dispatchEvent(new Event("taught"));
-      announce(hand);
+      announce();
     } catch (error) {
       this.problem = error.message;
     }

@@ -1,5 +1,5 @@
 // Teaching a hand by writing its letters, on the screen or on paper.
-import { acceptDrops, button, h, tabs } from "../lib/dom.js";
+import { acceptDrops, button, h, setText, tabs } from "../lib/dom.js";
 import { Draft } from "../lib/draft.js";
 import { handPicker, writeWith } from "../lib/hand-picker.js";
 import { Alphabet, isHanzi, isNamed, nameOf } from "./alphabet.js";
@@ -73,7 +73,6 @@ export async function start(root) {
   const modes = tabs("Teach or read", { letters: "Letters", readers: "Reading pad" }, showMode);
   const use = button("Write with this hand", write, { symbol: "pen" });
   const bar = h("div", { class: "bar" }, modes, draft.controls(root), h("span", { class: "spacer" }), state, use);
-  const say = (element, text) => element.textContent !== text && (element.textContent = text);
 
   samples.addEventListener("change", ({ symbols }) => {
     const { symbol } = draft.value;
@@ -81,11 +80,11 @@ export async function start(root) {
     const { name, done, all } = alphabet.show(symbol);
     boxes.show(symbol);
     model.textContent = isNamed(symbol) ? "✎" : symbol;
-    say(title, symbol === ":signature:" ? "Write your signature" : `Write “${nameOf(symbol)}”`);
-    say(advice, adviceOn(symbol));
-    say(remarks, [symbol, ""].flatMap((key) => samples.remarks[key] ?? []).join("\n"));
-    say(problem, samples.problem);
-    say(state, samples.problem ? "Not taught" : samples.saved ? "Saved" : "Saving…");
+    setText(title, symbol === ":signature:" ? "Write your signature" : `Write “${nameOf(symbol)}”`);
+    setText(advice, adviceOn(symbol));
+    setText(remarks, [symbol, ""].flatMap((key) => samples.remarks[key] ?? []).join("\n"));
+    setText(problem, samples.problem);
+    setText(state, samples.problem ? "Not taught" : samples.saved ? "Saved" : "Saving…");
     Object.assign(progress, { max: all, value: done });
     count.textContent = `${done} of ${all} ${name}`;
     state.hidden = use.disabled = !picker.key;
@@ -93,6 +92,7 @@ export async function start(root) {
     next.ariaDisabled = String(!alphabet.beside(symbol, 1));
   });
 
+  draft.takeOver = (value) => samples.open(value);
   await samples.open();
   const panel = h("div", { class: "panel" }, picker, alphabet.element, paper.element);
   root.append(panel, h("div", { class: "stage" }, bar, letters, readers.element));

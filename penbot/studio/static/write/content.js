@@ -1,7 +1,7 @@
 // The panel's group for the chosen box: its text or drawing, and how that is set.
-import { button, field, group, h, select, slider } from "../lib/dom.js";
-import { checkbox, numberField, put } from "./controls.js";
-import { titleOf } from "./editor.js";
+import { button, field, group, h, put, select, slider } from "../lib/dom.js";
+import { checkbox, numberField } from "./controls.js";
+import { isLoneText, rulingOf, runsOn, titleOf } from "./editor.js";
 
 const PENS = { "": "Usual", black: "Black", blue: "Blue", red: "Red", green: "Green", gold: "Gold" };
 const PLACE = { x_mm: "Left", y_mm: "Top", width_mm: "Width", height_mm: "Height" };
@@ -60,8 +60,9 @@ export function contentGroup(editor) {
     for (const part of [text, sliders, vertical]) part.hidden = Boolean(box.svg);
     for (const part of [file, filled, ownPens]) part.hidden = !box.svg;
     hatch.hidden = !box.hatch_mm;
-    flows.hidden = Boolean(box.svg) || titles.length > 1;
-    pen.disabled = Boolean(box.own_pens) || (design.flows && !flows.hidden);
+    flows.hidden = !isLoneText(design) || rulingOf(design) !== "plain";
+    pen.disabled = Boolean(box.own_pens) || runsOn(design);
+    size.querySelector("input").disabled = rulingOf(design) === "squared";
     file.textContent = box.svg?.name ?? "";
     for (const [key, control] of Object.entries({ text, align, valign, pen })) put(control, box[key]);
     const settings = { size_mm: size, line_spacing: spacing, vertical, hatch_mm: hatch, own_pens: ownPens };

@@ -1,10 +1,5 @@
 // Small controls that several groups of the panel use.
-import { button, field, h } from "../lib/dom.js";
-
-/** Leaves the caret alone if the control already says so. */
-export function put(control, value) {
-  if (control.value !== String(value ?? "")) control.value = value ?? "";
-}
+import { button, field, h, put } from "../lib/dom.js";
 
 /** The field has set(value). `onchange` gets only numbers within the limits. */
 export function numberField(label, { min, max }, onchange) {

@@ -14,6 +14,8 @@ export function openDraft() {
     height_mm: 105,
     boxes: [{ ...TEXT_BOX, size_mm: 3, x_mm: 14, y_mm: 12, width_mm: 120, height_mm: 81, text: WELCOME }],
     flows: false,
+    ruling: "plain",
+    ruling_mm: 8,
     hand: "cursive",
     seed: 1, // Not a fresh one: until something is changed nothing is stored, and a new tab must show the same ink.
     machine: null,

@@ -7,6 +7,10 @@ const tenths = (value) => Math.floor(value * 10 + 1e-6) / 10;
 const within = (value, least, most) => Math.max(Math.min(value, most), least);
 
 export const titleOf = (box) => box.name ?? "Text 1";
+/** Only such a design can go on to more sheets, or follow printed rules. */
+export const isLoneText = ({ boxes }) => boxes.length === 1 && !boxes[0].svg;
+export const rulingOf = (design) => (isLoneText(design) ? design.ruling : "plain");
+export const runsOn = (design) => isLoneText(design) && (design.flows || design.ruling !== "plain");
 export const upload = async (file) => ({ key: await call("write/files", file), name: file.name.toWellFormed() });
 
 /** The nearest place that lies on the sheet. */

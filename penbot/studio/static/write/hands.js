@@ -18,6 +18,7 @@ export const useHand = (editor, hand) => editor.set({ hand, ...AS_TAUGHT });
 export function handGroup(editor) {
   let style = {};
   let stale = true;
+  let listed = "";
   const pictures = h("div", { class: "hands", role: "radiogroup", "aria-label": "Hand" });
   const sliders = Object.entries(SETTINGS).map(([key, [label, range]]) => [
     key,
@@ -45,14 +46,16 @@ export function handGroup(editor) {
   const list = latest(async () => {
     const { offered } = await call("hands");
     const hands = [...offered.filter((hand) => hand.own), ...offered.filter((hand) => !hand.own)];
-    const cards = hands.map(card);
-    pictures.replaceChildren(...cards, h("a", { href: "#teach" }, "Teach it your own"));
+    const same = JSON.stringify(hands) === listed; // Then the cards stay, and one of them may keep the focus.
+    listed = JSON.stringify(hands);
+    if (!same) pictures.replaceChildren(...hands.map(card), h("a", { href: "#teach" }, "Teach it your own"));
     show();
-    for (const [at, { key }] of hands.entries()) {
+    for (const [at, { key, own }] of hands.entries()) {
+      const picture = pictures.children[at].querySelector(".picture");
+      if (picture.firstChild && !own) continue;
       // One hand that can't write the sample must not hide the others.
       const sheet = await call(`write/sample?${new URLSearchParams({ hand: key })}`).catch(() => null);
-      const picture = cards[at].querySelector(".picture");
-      if (sheet) picture.append(Object.assign(thumbnail(sheet, "", 120), { ariaHidden: "true" }));
+      if (sheet) picture.replaceChildren(Object.assign(thumbnail(sheet, "", 120), { ariaHidden: "true" }));
     }
   });
 

@@ -1,7 +1,7 @@
 // Plays the pen's motion over the sheet.
 import { unpack } from "../lib/api.js";
 import { button, clockTime, h, select } from "../lib/dom.js";
-import { INK } from "../lib/ink.js";
+import { colourOf } from "../lib/ink.js";
 
 const SPEEDS = { 1: "1 ×", 3: "3 ×", 10: "10 ×", 30: "30 ×" };
 const STEPS = 1000;
@@ -101,7 +101,7 @@ export class Player {
     for (let row = 0, stroke = -1, path; row < next; row++) {
       if (!down[row]) continue;
       if (!down[row - 1]) {
-        const colour = ink.sheet.colours[ink.pen[++stroke]] || INK;
+        const colour = colourOf(ink.sheet, ink.pen[++stroke]);
         paths.set(colour, (path = paths.get(colour) ?? new Path2D()));
         path.moveTo(pageMm[2 * row] - 1e-3, pageMm[2 * row + 1]);
       }

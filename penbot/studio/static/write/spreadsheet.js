@@ -1,7 +1,7 @@
 // The panel's group for a piece from each row: the file, its columns, and the rows that can't be written.
 import { call, latest } from "../lib/api.js";
-import { button, clockTime, field, filePicker, group, h } from "../lib/dom.js";
-import { counted, pager, put } from "./controls.js";
+import { button, clockTime, field, filePicker, group, h, put } from "../lib/dom.js";
+import { counted, pager } from "./controls.js";
 import { upload } from "./editor.js";
 
 const ACCEPT = ".csv,.tsv,.txt,.xlsx";

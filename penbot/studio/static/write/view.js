@@ -6,7 +6,7 @@ import { contentGroup } from "./content.js";
 import { counted, pager } from "./controls.js";
 import { openDraft } from "./current.js";
 import { offerDownloads } from "./downloads.js";
-import { Editor } from "./editor.js";
+import { Editor, isLoneText, runsOn } from "./editor.js";
 import { Frames } from "./frames.js";
 import { handGroup, useHand } from "./hands.js";
 import { paperGroup } from "./paper.js";
@@ -58,9 +58,9 @@ export async function start(root) {
     message.replaceChildren(...sentences.map((sentence) => h("p", {}, sentence)), ...extras.filter(Boolean));
   }
 
-  function remedy({ boxes, flows }, wanted) {
+  function remedy(design, wanted) {
     const act = () => (editor.set({ flows: true }), view.desk.focus());
-    return wanted && !flows && boxes.length === 1 && !boxes[0].svg && button("Use more sheets", act);
+    return wanted && isLoneText(design) && !runsOn(design) && button("Use more sheets", act);
   }
 
   function showInk(design, reply) {
