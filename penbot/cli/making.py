@@ -103,12 +103,12 @@ def make_and_deliver(
 ) -> None:
     """Save the job, run it, or both. No output may take the place of one of the `inputs`."""
     with uncollected():
-        from penbot.job.outputs import contents_of, vet_outputs
+        from penbot.job.outputs import files_of, vet_outputs
 
         job = make()
         read = [Path(name) for name in (*inputs, *to.check.watched) if name]
         vet_outputs(outputs, to.captures, len(job.pages), read, to.check.reports)
-        files, results = contents_of(job, outputs), Results(as_json)
+        files, results = files_of(job, outputs), Results(as_json)
     if job.warning:
         tell(job.warning)
 

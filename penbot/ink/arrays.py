@@ -34,6 +34,13 @@ def ranges(firsts: Ints, counts: Ints) -> Ints:
     return np.arange(starts[-1]) + np.repeat(firsts - starts[:-1], counts)
 
 
+def extremes(points: Points) -> Points:
+    """Two opposite corners of the box round them, or none."""
+    if not points.size:
+        return points.ravel()
+    return np.array([complex(points.real.min(), points.imag.min()), complex(points.real.max(), points.imag.max())])
+
+
 def in_batches(work: Callable[..., NDArray[Scalar]], *columns: NDArray[Any]) -> NDArray[Scalar]:
     """`work(*columns)`, for work that treats each row alone. Its temporary arrays then stay small, and in the cache."""
     firsts = range(0, max(len(columns[0]), 1), _BATCH_ROWS)

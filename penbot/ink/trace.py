@@ -27,6 +27,10 @@ class Trace:
         return cls(points_mm, starts_of([len(stroke) for stroke in strokes]))
 
     @property
+    def size_bytes(self) -> int:
+        return self.points_mm.nbytes + (0 if self.time_s is None else self.time_s.nbytes)
+
+    @property
     def stroke_count(self) -> int:
         return len(self.stroke_starts) - 1
 

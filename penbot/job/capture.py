@@ -1,7 +1,7 @@
 """The Capture: what was seen of a job's sheets."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from penbot.errors import BadInput
 from penbot.ink.drawing import Sheet
 from penbot.ink.labelled import LabelledInk, join
+from penbot.ink.spool import OnDemand, spooled
 from penbot.ink.trace import Trace
 
 
@@ -23,20 +24,21 @@ class Photo:
 
 @dataclass(frozen=True, eq=False)
 class Capture:
-    pages: tuple[LabelledInk, ...]  # One for each sheet, in page millimetres, labelled with what it should say.
+    pages: Sequence[LabelledInk]  # One for each sheet, in page millimetres, labelled with what it should say.
     sheet: Sheet | None = None  # Ink files don't record it.
-    photos: tuple[Photo, ...] = ()  # One for each sheet, or none. With photos, the pages have no strokes.
+    photos: Sequence[Photo] = ()  # One for each sheet, or none. With photos, the pages have no strokes.
     seed: int = 0  # The job's, which a photo of the simulator's paper is drawn from.
     pen_width_mm: float = 0.35  # Likewise.
 
     @classmethod
-    def of_photos(cls, photos: Sequence[Photo]) -> Self:
+    def of_photos(cls, photos: Iterable[Photo]) -> Self:
+        photos = spooled(photos, lambda photo: photo.pixels.nbytes)
         pages = tuple(LabelledInk("", Trace.from_strokes([]), number) for number in range(1, len(photos) + 1))
-        return cls(pages, photos=tuple(photos))
+        return cls(pages, photos=photos)
 
     @property
-    def traces(self) -> list[Trace]:
-        return [page.trace for page in self.pages]
+    def traces(self) -> Sequence[Trace]:
+        return OnDemand(lambda page: page.trace, self.pages)
 
 
 def load_capture(*paths: str | Path) -> Capture:
@@ -48,7 +50,7 @@ def load_capture(*paths: str | Path) -> Capture:
     if any(is_photo):
         if not all(is_photo):
             raise BadInput("A capture is all photos or all ink files. Give every page in one of the two ways.")
-        return Capture.of_photos([Photo(str(path), load_photo(Path(path))) for path in paths])
+        return Capture.of_photos(Photo(str(path), load_photo(Path(path))) for path in paths)
     sheets: list[list[LabelledInk]] = []
     for path in paths:
         by_page = defaultdict(list)

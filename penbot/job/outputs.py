@@ -17,6 +17,7 @@ from penbot.files import write_all
 from penbot.firmware.family import family_of
 from penbot.ink.drawing import NO_CHARACTER
 from penbot.ink.labelled import LabelledInk, pens_of, words_of
+from penbot.ink.spool import Spool, spooled
 from penbot.job.capture import Capture
 from penbot.job.commission import plan_pages
 from penbot.job.model import Job
@@ -37,35 +38,35 @@ Source = TypeVar("Source", Job, Capture, Checked)
 
 @dataclass(frozen=True)
 class Format(Generic[Source]):
-    contents: Callable[[Source, Path], list[bytes]]  # One for each file.
+    contents: Callable[[Source, Path], Iterable[bytes]]  # Each page's file, or the parts of the one file.
     file_per_page: bool = True
 
 
-def _svg(job: Job, _: Path) -> list[bytes]:
+def _svg(job: Job, _: Path) -> Iterator[bytes]:
     from penbot.ink.svg_output import drawing_svg
 
-    return [drawing_svg(page, job.pen_width_mm, job.pens) for page in job.pages]
+    return (drawing_svg(page, job.pen_width_mm, job.pens) for page in job.pages)
 
 
-def _png(job: Job, _: Path) -> list[bytes]:
+def _png(job: Job, _: Path) -> Iterator[bytes]:
     from penbot.ink.raster import drawing_png
 
-    return [drawing_png(page, job.pen_width_mm, pens=job.pens) for page in job.pages]
+    return (drawing_png(page, job.pen_width_mm, pens=job.pens) for page in job.pages)
 
 
-def _capture_png(capture: Capture, path: Path) -> list[bytes]:
+def _capture_png(capture: Capture, path: Path) -> Iterator[bytes]:
     from penbot.ink.raster import trace_png
 
     if capture.sheet is None:
         raise BadInput(f"Can't draw {path}: this capture does not know its sheet. Save it as .jsonl or .inkml.")
-    return [trace_png(trace, capture.sheet) for trace in capture.traces]
+    return (trace_png(trace, capture.sheet) for trace in capture.traces)
 
 
-def _capture_jpeg(capture: Capture, _: Path) -> list[bytes]:
+def _capture_jpeg(capture: Capture, _: Path) -> Iterator[bytes]:
     from penbot.job.photographing import photograph
     from penbot.sim.camera import jpeg
 
-    return [jpeg(photo.pixels) for photo in capture.photos or photograph(capture).photos]
+    return (jpeg(photo.pixels) for photo in capture.photos or photograph(capture).photos)
 
 
 def _own_suffixes(profile: Machine) -> tuple[str, ...]:
@@ -97,60 +98,58 @@ def require_language(path: Path, profile: Machine) -> None:
     )
 
 
-def _program(job: Job, path: Path) -> list[bytes]:
+def _program(job: Job, path: Path) -> Iterator[bytes]:
     require_language(path, job.profile)
     if len(job.pen_numbers) < 2 or job.plotter.pen.kind == "carousel":
-        return [program.to_bytes() for program in job.programs()]
+        return (program.to_bytes() for program in job.programs())
     from penbot.firmware.gcode.pen_stops import with_stops
 
     kind = job.plotter.firmware.kind
-    return [with_stops(program, job.pen_changes(page), kind) for page, program in enumerate(job.programs())]
+    return (with_stops(program, job.pen_changes(page), kind) for page, program in enumerate(job.programs()))
 
 
-def _joints(job: Job, path: Path) -> list[bytes]:
+def _joints(job: Job, path: Path) -> Iterator[bytes]:
     from penbot.job.arm.joint_files import joint_trajectory_yaml, joints_csv
 
     require_language(path, job.profile)
     assert job.arm
     form = joints_csv if path.suffix.lower() == ".csv" else joint_trajectory_yaml
-    return [form(trajectory, job.arm) for trajectory in job.trajectories()]
+    return (form(trajectory, job.arm) for trajectory in job.trajectories())
 
 
-def _gif(job: Job, _: Path) -> list[bytes]:
+def _gif(job: Job, _: Path) -> Iterator[bytes]:
     from penbot.job.film.reel import animate
 
     return animate(job)
 
 
-def _stored(job: Job, _: Path) -> list[bytes]:
+def _stored(job: Job, _: Path) -> Sequence[bytes]:
     from penbot.job.store import format_job
 
-    return [format_job(job)]
+    return format_job(job)
 
 
-def _ink_formats(samples_of: Callable[[Source], list[list[LabelledInk]]]) -> dict[str, Format[Source]]:
-    def each_page(source: Source, path: Path, *, together: bool = False) -> list[bytes]:
+def _ink_formats(samples_of: Callable[[Source], Iterator[list[LabelledInk]]]) -> dict[str, Format[Source]]:
+    def each_page(source: Source, path: Path) -> Iterator[bytes]:
         from penbot.ink.ink_files import format_ink
 
-        pages = samples_of(source)
-        files = [[sample for page in pages for sample in page]] if together else pages
-        return [format_ink(samples, path) for samples in files]
+        return (format_ink(samples, path) for samples in samples_of(source))
 
-    jsonl = Format[Source](lambda source, path: each_page(source, path, together=True), file_per_page=False)
-    inkml = Format[Source](each_page)
+    # JSON Lines can be laid end to end, and so can gzip's members.
+    jsonl, inkml = Format[Source](each_page, file_per_page=False), Format[Source](each_page)
     return {".jsonl": jsonl, ".jsonl.gz": jsonl, ".inkml": inkml, ".inkml.gz": inkml}
 
 
-def _words(job: Job) -> list[list[LabelledInk]]:
+def _words(job: Job) -> Iterator[list[LabelledInk]]:
     """A drawing has no words, or more than words, so it goes by its pens."""
     drawn = job.pens or any((page.character == NO_CHARACTER).any() for page in job.pages)
-    return [pens_of(page, at, job.pens) if drawn else words_of(page, at) for at, page in enumerate(job.pages, 1)]
+    return (pens_of(page, at, job.pens) if drawn else words_of(page, at) for at, page in enumerate(job.pages, 1))
 
 
-def _sheets(capture: Capture) -> list[list[LabelledInk]]:
+def _sheets(capture: Capture) -> Iterator[list[LabelledInk]]:
     if capture.photos and not any(trace.stroke_count for trace in capture.traces):
         raise BadInput("A photo has no strokes to save as ink. Save it as .jpg.")
-    return [[page] for page in capture.pages]
+    return ([page] for page in capture.pages)
 
 
 JOB_FORMATS: dict[str, Format[Job]] = {
@@ -176,7 +175,7 @@ REPORT_FORMATS: dict[str, Format[Checked]] = {
 
 def save(source: Job | Capture | Checked, *paths: str | Path) -> list[Path]:
     """Write all of the files or none. Returns their names, which are numbered if there are several pages."""
-    files = contents_of(source, map(Path, paths))
+    files = files_of(source, map(Path, paths))
     write_all(files)
     return list(files)
 
@@ -186,13 +185,22 @@ def save_report(findings: "Findings", capture: Capture, meant: Job | str, *paths
     return save(Checked(findings, capture, meant), *paths)
 
 
-def contents_of(source: Job | Capture | Checked, paths: Iterable[Path]) -> dict[Path, bytes]:
+def files_of(
+    source: Job | Capture | Checked, paths: Iterable[Path], spool: Spool[bytes] | None = None
+) -> dict[Path, Sequence[bytes]]:
+    """Each file in parts, ready for `write_all`. They are all made now, so nothing is refused later."""
+    spool = Spool(len) if spool is None else spool
     if isinstance(source, Checked):
-        return dict(_contents(source, paths, REPORT_FORMATS))
+        return dict(_files(source, paths, REPORT_FORMATS, spool))
     if isinstance(source, Job):
         parts = (part for path in paths for part in _by_pen(source, path))
-        return dict(file for job, path in parts for file in _contents(job, [path], JOB_FORMATS))
-    return dict(_contents(source, paths, CAPTURE_FORMATS))
+        return dict(file for job, path in parts for file in _files(job, [path], JOB_FORMATS, spool))
+    return dict(_files(source, paths, CAPTURE_FORMATS, spool))
+
+
+def contents_of(source: Job | Capture | Checked, paths: Iterable[Path]) -> dict[Path, bytes]:
+    """Likewise, whole and in memory."""
+    return {path: b"".join(parts) for path, parts in files_of(source, paths).items()}
 
 
 def _by_pen(job: Job, path: Path) -> Iterator[tuple[Job, Path]]:
@@ -203,17 +211,20 @@ def _by_pen(job: Job, path: Path) -> Iterator[tuple[Job, Path]]:
     require_language(path, job.profile)
     placement, profile = job.require_motion().placement, at_quality(job.profile, job.quality)
     for number in job.pen_numbers:
-        pages = tuple(page.taking(np.flatnonzero(page.pen == number - 1)) for page in job.pages)
+        own = (page.taking(np.flatnonzero(page.pen == number - 1)) for page in job.pages)
+        pages = spooled(own, lambda page: page.size_bytes)
         motion = plan_pages(pages, profile, placement.origin_mm, placement.rotate_deg)
         yield replace(job, pages=pages, motion=motion), path.with_stem(f"{path.stem}-pen{number}")
 
 
-def _contents(
-    source: Source, paths: Iterable[Path], formats: Mapping[str, Format[Source]]
-) -> Iterator[tuple[Path, bytes]]:
+def _files(
+    source: Source, paths: Iterable[Path], formats: Mapping[str, Format[Source]], spool: Spool[bytes]
+) -> Iterator[tuple[Path, Sequence[bytes]]]:
     for path in paths:
-        contents = formats[_suffix(path, formats)].contents(source, path)
-        yield from zip(_names(path, formats, len(source.pages)), contents, strict=True)
+        form, first = formats[_suffix(path, formats)], len(spool)
+        spool.extend(form.contents(source, path))
+        files = [spool[at : at + 1] for at in range(first, len(spool))] if form.file_per_page else [spool[first:]]
+        yield from zip(_names(path, formats, len(source.pages)), files, strict=True)
 
 
 def vet_outputs(

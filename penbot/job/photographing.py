@@ -17,4 +17,4 @@ def photograph(capture: Capture, seed: int | None = None, **conditions: Any) -> 
     seed = capture.seed if seed is None else seed
     settings: dict[str, Any] = {"pen_width_mm": capture.pen_width_mm} | conditions
     shots = (camera.photograph(trace, capture.sheet, seed + at, **settings) for at, trace in enumerate(capture.traces))
-    return Capture.of_photos([Photo(f"The photo of page {at}", pixels) for at, pixels in enumerate(shots, 1)])
+    return Capture.of_photos(Photo(f"The photo of page {at}", pixels) for at, pixels in enumerate(shots, 1))

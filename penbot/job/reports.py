@@ -5,7 +5,7 @@ The way from text to G-code imports this, so the check's own modules are importe
 
 import json
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -28,7 +28,7 @@ class Checked:
     meant: Job | str
 
     @property
-    def pages(self) -> tuple[LabelledInk, ...]:
+    def pages(self) -> Sequence[LabelledInk]:
         return self.capture.pages
 
     def json(self) -> bytes:
@@ -45,19 +45,18 @@ class Checked:
             first += length
         return junit_xml(self.findings, words, self.findings.fault_pages)
 
-    def pictures(self) -> list[bytes]:
+    def pictures(self) -> Iterator[bytes]:
         """Faults keep their numbers in the whole report."""
         from penbot.check.picture import annotated_png
 
-        findings, pictures = self.findings, []
+        findings = self.findings
         numbered = list(enumerate(zip(findings.fault_pages, findings.faults, strict=True), 1))
         for page, trace in enumerate(self.capture.traces, 1):
             report = findings.sheets[page - 1] if len(findings.sheets) > 1 or self.capture.photos else findings
             drawing = self.meant.pages[page - 1] if isinstance(self.meant, Job) else None
             faults = {number: fault for number, (on, fault) in numbered if on == page}
             title = f"Page {page} of {len(self.pages)}. " * (len(self.pages) > 1)
-            pictures.append(annotated_png(report, faults, report.registration.trace_to_page(trace), drawing, title))
-        return pictures
+            yield annotated_png(report, faults, report.registration.trace_to_page(trace), drawing, title)
 
     def _words(self) -> Iterator[tuple[int, int, int]]:
         """The page and the line of each, and how many characters it has. A text has no pages."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from penbot.grammar.writer import RANDOM_HAND, Writer, find_writer, hand_names
+from penbot.ink.drawing import Drawing
 from penbot.job.model import Job
 from penbot.job.writing import write
 from penbot.page.layout import lay_out

@@ -4,9 +4,10 @@ Arrays are bare little-endian numbers, so loading one runs nothing and needs no 
 docs/formats.md describes the layout. Every later release must go on reading format 1.
 """
 
-import io
 import zipfile
 import zlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -16,9 +17,10 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, ValidationError
 
 from penbot.errors import BadInput
-from penbot.files import read_bytes
+from penbot.files import reading
 from penbot.firmware.program import NO_STROKE, Program
 from penbot.ink.drawing import MOST_CELLS, NO_CHARACTER, Drawing, Grid, Lettering, NamedPen, Sheet
+from penbot.ink.spool import Spool, spooled
 from penbot.job.hand import HandChoice
 from penbot.job.model import PEN_WIDTHS_MM, Job, Motion
 from penbot.machine.arm.profile import ArmProfile
@@ -28,7 +30,8 @@ from penbot.motion.arm.trajectory import Trajectory
 from penbot.motion.placement import Placement
 
 FORMAT = 1
-MAX_JOB_BYTES = 500_000_000  # Packed or unpacked.
+MAX_JOB_BYTES = 4_000_000_000  # Packed or unpacked.
+MAX_PAGE_BYTES = 500_000_000  # Unpacked, since a page is in memory all at once.
 _FARTHEST_MM = 100_000
 _MOST_HAND_FILES = 100
 
@@ -110,22 +113,63 @@ _PROGRAM = {"stroke": "<i8"}
 _TRAJECTORY = {"joints_rad": "<f8", "pen_down": "u1", "stroke": "<i8"}
 
 
-def format_job(job: Job) -> bytes:
-    motion = job.require_motion()
-    members = {f"hand/{number}.hand": text.encode() for number, text in enumerate(job.hand.files, 1)}
-    pages = []
+class _Sink:
+    """What a ZipFile writes to."""
+
+    def __init__(self) -> None:
+        self.parts = Spool[bytes](len)
+
+    def write(self, part: bytes, /) -> int:
+        self.parts.append(bytes(part))
+        return len(part)
+
+    def flush(self) -> None: ...
+    def close(self) -> None: ...
+
+
+def format_job(job: Job) -> Sequence[bytes]:
+    """The file, in parts."""
+    sink, sizes_bytes, total_bytes = _Sink(), Counter[str](), 0
+    with zipfile.ZipFile(sink, "w") as archive:
+        for name, content in _members(job):
+            sizes_bytes[_page_of(name)] += len(content)
+            total_bytes += len(content)
+            if sizes_bytes[_page_of(name)] > MAX_PAGE_BYTES or total_bytes > MAX_JOB_BYTES:
+                raise BadInput(f"The job is over {_limits()}. Split it up.")
+            # A bare ZipInfo has a fixed date, so the same job always gives the same file.
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, compresslevel=1)
+    return sink.parts
+
+
+def _page_of(member: str) -> str:
+    return member.partition("/")[0]
+
+
+def _limits() -> str:
+    return f"the limit of {MAX_JOB_BYTES / 1e6:,g} MB for a .penbot file, or {MAX_PAGE_BYTES / 1e6:g} MB for one page"
+
+
+def _members(job: Job) -> Iterator[tuple[str, bytes]]:
+    yield "job.json", _manifest(job).model_dump_json(indent=1).encode()
+    yield from ((f"hand/{number}.hand", text.encode()) for number, text in enumerate(job.hand.files, 1))
     for number, drawing in enumerate(job.pages, 1):
-        program = motion.programs[number - 1]
-        characters = drawing.lettering.characters
-        pages.append(_Page(**asdict(drawing.sheet), characters=characters, duration_s=program.duration_s))
+        program = job.require_motion().programs[number - 1]
         if isinstance(program, Program):
-            members[f"{number}/program"] = program.to_bytes()
+            yield f"{number}/program", program.to_bytes()
             if program.file_line is not None:
-                members[f"{number}/file_line"] = program.file_line.astype("<i8").tobytes()
+                yield f"{number}/file_line", program.file_line.astype("<i8").tobytes()
         moves = _PROGRAM if isinstance(program, Program) else _TRAJECTORY
         for owner, types in (drawing, _DRAWING), (drawing.lettering, _LETTERING), (program, moves):
-            members |= {f"{number}/{name}": getattr(owner, name).astype(types[name]).tobytes() for name in types}
-    manifest = _Manifest(
+            yield from ((f"{number}/{name}", getattr(owner, name).astype(types[name]).tobytes()) for name in types)
+
+
+def _manifest(job: Job) -> _Manifest:
+    motion = job.require_motion()
+    pages = [
+        _Page(**asdict(page.sheet), characters=page.lettering.characters, duration_s=motion.programs[at].duration_s)
+        for at, page in enumerate(job.pages)
+    ]
+    return _Manifest(
         format=1,
         text=job.text,
         hand=_Hand.model_validate(asdict(job.hand) | {"files": len(job.hand.files)}),
@@ -145,23 +189,13 @@ def format_job(job: Job) -> bytes:
         scale=job.scale,
         file_stops=job.file_stops,
     )
-    members = {"job.json": manifest.model_dump_json(indent=1).encode()} | members
-    if sum(map(len, members.values())) > MAX_JOB_BYTES:
-        raise BadInput(f"The job is over the limit of {MAX_JOB_BYTES / 1e6:g} MB for a .penbot file. Split the text.")
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w") as archive:
-        for name, content in members.items():
-            # A bare ZipInfo has a fixed date, so the same job always gives the same file.
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, compresslevel=1)
-    return file.getvalue()
 
 
 def load_job(path: str | Path) -> Job:
     """Open a `.penbot` file. Nothing in it is derived again."""
     path = Path(path)
-    content = read_bytes(path, MAX_JOB_BYTES)
     try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        with reading(path, MAX_JOB_BYTES) as file, zipfile.ZipFile(file) as archive:
             return _read(archive, path)
     except ValidationError as error:
         problem = error.errors()[0]
@@ -174,18 +208,25 @@ def load_job(path: str | Path) -> Job:
 
 
 def _read(archive: zipfile.ZipFile, path: Path) -> Job:
-    if sum(member.file_size for member in archive.infolist()) > MAX_JOB_BYTES:
-        raise BadInput(f"{path} unpacks to more than the limit of {MAX_JOB_BYTES / 1e6:g} MB for a job. Split it up.")
+    sizes_bytes = Counter[str]()
+    for member in archive.infolist():
+        if member.header_offset < 0:
+            raise ValueError("its start is missing")
+        sizes_bytes[_page_of(member.filename)] += member.file_size
+    if sizes_bytes.total() > MAX_JOB_BYTES or max(sizes_bytes.values(), default=0) > MAX_PAGE_BYTES:
+        raise BadInput(f"{path} unpacks to more than {_limits()}. Split it up.")
     text = _member(archive, "job.json")
     if (version := _Version.model_validate_json(text).format) > FORMAT:
         raise BadInput(f"{path} is a job of format {version}, but this penbot reads up to {FORMAT}. Upgrade penbot.")
     manifest = _Manifest.model_validate_json(text)
-    drawings = tuple(_drawing(archive, number, page) for number, page in enumerate(manifest.pages, 1))
-    programs: tuple[Program, ...] | tuple[Trajectory, ...]
+    pages = list(enumerate(manifest.pages, 1))
+    drawings = spooled((_drawing(archive, *page) for page in pages), lambda one: one.size_bytes)
+    programs: Sequence[Program] | Sequence[Trajectory]
     if isinstance(arm := manifest.profile, ArmProfile):
-        programs = tuple(_trajectory(archive, number, arm, page) for number, page in enumerate(drawings, 1))
+        rows = (_trajectory(archive, number, arm, page) for number, page in enumerate(drawings, 1))
+        programs = spooled(rows, lambda one: one.size_bytes)
     else:
-        programs = tuple(_program(archive, number, page) for number, page in enumerate(manifest.pages, 1))
+        programs = spooled((_program(archive, *page) for page in pages), lambda one: one.size_bytes)
     placement = Placement(drawings[0].sheet, manifest.origin_mm, manifest.rotate_deg)
     files = tuple(_member(archive, f"hand/{number + 1}.hand").decode() for number in range(manifest.hand.files))
     return Job(

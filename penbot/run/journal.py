@@ -8,6 +8,7 @@ import os
 import shutil
 import time
 import zlib
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -88,14 +89,17 @@ class Journal:
         self._syncing: Future[None] | None = None
 
     @classmethod
-    def begin(cls, header: Header, files: dict[str, bytes]) -> Self:
+    def begin(cls, header: Header, files: Mapping[str, bytes | Sequence[bytes]]) -> Self:
         make_folder(state_folder("jobs"))
         _make_room(_on_real_paper(header))
         journal = None
         try:
             journal = cls(_new_folder())
             # The header goes in last: a folder without one is no journal.
-            contents = files | {_SPARE: os.urandom(_SPARE_BYTES), _HEADER: header.model_dump_json(indent=1).encode()}
+            contents = dict(files) | {
+                _SPARE: os.urandom(_SPARE_BYTES),
+                _HEADER: header.model_dump_json(indent=1).encode(),
+            }
             write_all({journal.folder / name: content for name, content in contents.items()})
         except (OSError, BadInput) as error:
             if journal:

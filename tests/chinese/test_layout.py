@@ -241,7 +241,7 @@ def test_the_grid_is_shown_and_stored_but_not_drawn(tmp_path):
     assert shade[165, 190] == shade[220, 230] == shade[0, 0], "in the gap between rows, and in a cell"
 
     path, older = tmp_path / "new.penbot", tmp_path / "older.penbot"
-    path.write_bytes(format_job(job))
+    path.write_bytes(b"".join(format_job(job)))
     assert load_job(path).pages[0].sheet == page.sheet
     with zipfile.ZipFile(path) as new, zipfile.ZipFile(older, "w") as old:
         manifest = json.loads(new.read("job.json"))

@@ -31,7 +31,7 @@ def two_cards():
 
 def rewritten(job, path, changes):
     """Store a job with some of its members changed, or left out."""
-    with zipfile.ZipFile(io.BytesIO(store.format_job(job))) as old, zipfile.ZipFile(path, "w") as new:
+    with zipfile.ZipFile(io.BytesIO(b"".join(store.format_job(job)))) as old, zipfile.ZipFile(path, "w") as new:
         for name in old.namelist():
             if (content := changes.get(name, bytes)(old.read(name))) is not None:
                 new.writestr(name, content)
@@ -46,7 +46,7 @@ def test_every_public_name_resolves():
 def test_fresh_seed_is_kept_and_gives_the_same_job_again():
     first, second = penbot.write("Hello"), penbot.write("Hello")
     assert first.motion.programs[0].lines != second.motion.programs[0].lines
-    assert store.format_job(penbot.write("Hello", seed=first.seed)) == store.format_job(first)
+    assert list(store.format_job(penbot.write("Hello", seed=first.seed))) == list(store.format_job(first))
 
 
 def test_stored_job_gives_the_very_same_outputs(two_cards, tmp_path):
@@ -118,7 +118,7 @@ def test_damaged_job_is_refused(job, tmp_path, changes, cause):
 
 
 def test_truncated_or_oversized_job_is_refused(job, tmp_path, monkeypatch):
-    content, path = store.format_job(job), tmp_path / "a.penbot"
+    content, path = b"".join(store.format_job(job)), tmp_path / "a.penbot"
     for length in 0, 10, len(content) // 2, len(content) - 1:
         path.write_bytes(content[:length])
         with pytest.raises(penbot.BadInput, match="damaged"):

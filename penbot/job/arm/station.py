@@ -12,8 +12,9 @@ from penbot.errors import BadInput
 from penbot.firmware.arm.dialogue import Feedback
 from penbot.firmware.dialogue import Advance
 from penbot.firmware.program import NO_STROKE
-from penbot.ink.arrays import starts_of
+from penbot.ink.arrays import extremes, starts_of
 from penbot.ink.drawing import NO_CHARACTER, Drawing
+from penbot.ink.spool import OnDemand
 from penbot.ink.trace import Trace
 from penbot.job.model import Job
 from penbot.job.operate.ports import Answers, Port
@@ -63,7 +64,8 @@ class ArmStation:
         return self._session.transport.clock()
 
     def begin(self, page: int, *, frame: bool) -> bool:
-        profile, pages = self._session.profile, [one for one in self._job.trajectories()[page:] if len(one)]
+        profile, pages = self._session.profile, self._job.trajectories()[page:]
+        pages = OnDemand(pages.__getitem__, [at for at, one in enumerate(pages) if len(one)])
         if frame:
             self._fly(_outline(self._job, profile))
             if not self._answers.agree("That was the outline of the ink. Write it there?"):
@@ -134,7 +136,7 @@ def _require_calibration(profile: ArmProfile) -> None:
 
 def _outline(job: Job, profile: ArmProfile) -> Trajectory:
     """Once round the box that holds the ink of every page."""
-    ink_mm = np.concatenate([page.sample(0.05).trace.points_mm for page in job.pages])
+    ink_mm = np.concatenate([extremes(page.sample(0.05).trace.points_mm) for page in job.pages])
     (left, right), (top, bottom) = ((axis_mm.min(), axis_mm.max()) for axis_mm in (ink_mm.real, ink_mm.imag))
     corners_mm = np.array([left, right, right, left, left]) + 1j * np.array([top, top, bottom, bottom, top])
     sides_mm = np.linspace(corners_mm[:-1], corners_mm[1:], 4, axis=1)

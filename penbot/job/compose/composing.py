@@ -10,6 +10,7 @@ import numpy as np
 from penbot.errors import BadInput
 from penbot.ink.arrays import Ints
 from penbot.ink.drawing import NO_CHARACTER, Drawing, Lettering, NamedPen
+from penbot.ink.spool import Spool
 from penbot.job.commission import Choices, Commission, commission
 from penbot.job.compose.parts import Parts
 from penbot.job.compose.word_places import NO_WORD, WordPlace, word_places
@@ -28,7 +29,7 @@ class Piece:
 
     parts: Parts
     text: str = ""
-    pages: tuple[Drawing, ...] = ()
+    pages: Sequence[Drawing] = ()
     size_mm: float | None = None  # Of the box that shrank most, or else of the first.
     shrunk: bool = False
     problems: tuple[Problem, ...] = ()
@@ -113,10 +114,11 @@ def compose_pieces(
     """
     parts = Parts(template, page or PageSetup(), order, slant_deg)
     written = write_pieces(parts.texts, values, range(len(values)) if wanted is None else wanted, rewrites or {})
-    return [_piece(parts, blocks, problems) for blocks, problems in written]
+    spool = Spool[Drawing](lambda page: page.size_bytes)
+    return [_piece(parts, blocks, problems, spool) for blocks, problems in written]
 
 
-def _piece(parts: Parts, blocks: list[Block], problems: list[Problem]) -> Piece:
+def _piece(parts: Parts, blocks: list[Block], problems: list[Problem], spool: Spool[Drawing]) -> Piece:
     if problems or not (blocks or parts.drawings):
         return Piece(parts, problems=tuple(problems or [_NOTHING]))
     # By box: its ink on each page, with the word of each stroke.
@@ -128,11 +130,12 @@ def _piece(parts: Parts, blocks: list[Block], problems: list[Problem]) -> Piece:
         ]
     indices = sorted(inks, key=lambda index: (inks[index][0][0].pen[0], index))
     sheets = [_sheet(parts, indices, boxes) for boxes in zip(*map(inks.__getitem__, indices), strict=True)]
+    spool.extend(page for page, _ in sheets)
     least = min(blocks, key=lambda block: block.size_mm / block.box.size_mm, default=None)
     return Piece(
         parts,
         "\n\n".join(block.text for block in blocks),
-        tuple(page for page, _ in sheets),
+        spool.since(len(spool) - len(sheets)),
         least.size_mm if least else None,
         any(block.size_mm < block.box.size_mm for block in blocks),
         words=tuple(words for _, words in sheets),

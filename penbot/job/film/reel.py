@@ -22,10 +22,10 @@ _SIDE_PX, _FOOT_PX = SIDE_PX // 2, 34
 _FOOT, _WORDS, _BAR = (34, 40, 54), (226, 230, 236), (232, 122, 48)
 
 
-def animate(job: Job) -> list[bytes]:
+def animate(job: Job) -> Iterator[bytes]:
     most_frames = max(MOST_FRAMES // len(job.pages), LEAST_FRAMES)
     inks = [INK, *map(shown_colour, job.pens[:_MOST_INKS])]
-    return [_gif(_frames(job, page, most_frames), inks) for page in range(len(job.pages))]
+    return (_gif(_frames(job, page, most_frames), inks) for page in range(len(job.pages)))
 
 
 def _frames(job: Job, index: int, most_frames: int) -> Iterator[Image.Image]:

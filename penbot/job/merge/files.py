@@ -13,9 +13,11 @@ from pydantic import BaseModel, ValidationError
 from penbot.errors import BadInput
 from penbot.files import write_all
 from penbot.firmware.family import family_of
+from penbot.ink.spool import Spool
 from penbot.job.merge.model import Card, Merge, text_of
+from penbot.job.merge.proof import proof_parts
 from penbot.job.model import Job, Motion
-from penbot.job.outputs import JOB_FORMATS, contents_of
+from penbot.job.outputs import JOB_FORMATS, files_of
 from penbot.motion.plan import plan_motion
 
 PROOF_FILE, EARLIER_FOLDER = "proof.html", "earlier"
@@ -49,15 +51,16 @@ def save_merge(merge: Merge, folder: Path, formats: Iterable[str] | None) -> Sav
     if folder.suffix.lower() in JOB_FORMATS and not folder.is_dir():
         raise BadInput(f"A merge fills a folder. For {folder}, give -o FOLDER --format {folder.suffix[1:]}.")
     own = ".csv" if merge.job.arm else family_of(merge.job.plotter).suffix
-    suffixes, contents = suffixes_of(formats or [own]), dict[Path, bytes]()
+    suffixes, contents = suffixes_of(formats or [own]), dict[Path, Sequence[bytes]]()
+    spool = Spool[bytes](len)
     for stem, job in _jobs(merge):
-        contents |= contents_of(job, [folder / f"{stem}{suffix}" for suffix in suffixes])
+        contents |= files_of(job, [folder / f"{stem}{suffix}" for suffix in suffixes], spool)
     proof, set_aside = folder / PROOF_FILE, []
     try:
         folder.mkdir(parents=True, exist_ok=True)
         earlier = _earlier_files(folder)
         listing = _Listing(names=sorted({path.name for path in (*earlier, *contents)}))
-        write_all({folder / _LIST_FILE: listing.model_dump_json().encode(), **contents, proof: merge.proof()})
+        write_all({folder / _LIST_FILE: listing.model_dump_json().encode(), **contents, proof: proof_parts(merge)})
         for path in earlier:
             if path not in contents:
                 (folder / EARLIER_FOLDER).mkdir(exist_ok=True)

@@ -1,12 +1,13 @@
 """The Merge: a piece for each row, and the one job that writes them all."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from penbot.ink.drawing import Drawing
+from penbot.ink.spool import spooled
 from penbot.job.compose import composing
 from penbot.job.merge.bed import Bed
 from penbot.job.model import Job
@@ -28,7 +29,7 @@ class Piece:
         return self.composed.text
 
     @property
-    def pages(self) -> tuple[Drawing, ...]:
+    def pages(self) -> Sequence[Drawing]:
         return self.composed.pages
 
     @property
@@ -79,7 +80,8 @@ class Merge:
     @cached_property
     def job(self) -> Job:
         """A page for each load. It is planned when it is first asked for."""
-        pages = [self.bed.load([card.drawing for card in load]) for load in self.loads]
+        laid = (self.bed.load([card.drawing for card in load]) for load in self.loads)
+        pages = spooled(laid, lambda page: page.size_bytes)
         sizes_mm = [piece.composed.size_mm for piece in self.pieces if piece.composed.size_mm]
         job = self.pieces[0].composed.parts.job(text_of(self.cards), pages)
         job = replace(job, size_mm=min(sizes_mm, default=None), shrunk=any(piece.shrunk for piece in self.pieces))
@@ -94,9 +96,9 @@ class Merge:
 
     def proof(self) -> bytes:
         """Every piece, small and labelled, as an HTML page."""
-        from penbot.job.merge.proof import proof_html
+        from penbot.job.merge.proof import proof_parts
 
-        return proof_html(self)
+        return b"".join(proof_parts(self))
 
     def save(self, folder: str | Path, formats: Iterable[str] | None = None) -> "Saved":
         """A file of each format for each piece or bed, and the proof. Unless given, the machine's."""

@@ -1,6 +1,8 @@
 """The proof of a merge: every card on one page that any browser shows, zooms and prints."""
 
+from collections.abc import Iterator
 from html import escape
+from itertools import chain
 
 import numpy as np
 
@@ -26,7 +28,7 @@ path {{ fill: none; stroke-width: {width:g}; stroke-linecap: round; stroke-linej
 """
 
 
-def proof_html(merge: Merge) -> bytes:
+def proof_parts(merge: Merge) -> Iterator[bytes]:
     job, count = merge.job, len(merge.pieces)
     summary = f"{count} piece{'s' * (count > 1)}, with seed {job.seed}."
     if job.duration_s is not None:
@@ -39,7 +41,7 @@ def proof_html(merge: Merge) -> bytes:
     )
     colours = {pen.number: pen.colour for pen in job.pens}
     figures = (_figure(card, colours) for card in merge.cards)
-    return "".join([head, *figures, "</main>\n"]).encode(errors="replace")
+    return (part.encode(errors="replace") for part in chain([head], figures, ["</main>\n"]))
 
 
 def _figure(card: Card, colours: dict[int, str]) -> str:

@@ -4,7 +4,7 @@ import numpy as np
 
 from penbot.firmware.family import family_of
 from penbot.firmware.program import Program
-from penbot.ink.arrays import Points
+from penbot.ink.arrays import Points, extremes
 from penbot.job.model import Job
 from penbot.machine.profile import Profile
 from penbot.run.journal import Mark
@@ -17,7 +17,7 @@ _NEAR_MM = 0.25  # Beyond the profile's own tolerance.
 
 def outline(job: Job) -> list[complex]:
     """Once round the box that holds the ink of every page, in board coordinates."""
-    ink_mm = np.concatenate([_ink_mm(job, page, 0, None) for page in range(len(job.pages))])
+    ink_mm = np.concatenate([extremes(_ink_mm(job, page, 0, None)) for page in range(len(job.pages))])
     if not len(ink_mm):
         return []
     axes = zip((ink_mm.real, ink_mm.imag), job.plotter.board_limits_mm, strict=True)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack, closing, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ import numpy as np
 from penbot.errors import BadInput, MachineFault
 from penbot.firmware.dialogue import PositionLost
 from penbot.ink.labelled import LabelledInk, join
+from penbot.ink.spool import Spool, spooled
 from penbot.ink.trace import Trace
 from penbot.job.capture import Capture
 from penbot.job.live.live_check import LiveCheck, Stopped
@@ -63,7 +65,7 @@ class Runner:
     onlooker: Onlooker | None = None
     _begun: bool = False
     _tablet: Tablet | None = None
-    _traces: list[Trace] = field(default_factory=list)
+    _traces: Spool[Trace] = field(default_factory=lambda: Spool(lambda trace: trace.size_bytes))
     _duration_s: float = 0.0
     _repaired_mm: float = 0.0
     _unrepaired: str = ""
@@ -128,10 +130,10 @@ class Runner:
     def _so_far(self) -> Run:
         """Pages that are not begun are blank."""
         job, blank = self.job, replace(UNSEEN, sees=self._traces[-1].sees)
-        sheets = zip(job.pages, self._traces + [blank] * (len(job.pages) - len(self._traces)), strict=True)
-        pages = [LabelledInk(" ".join(page.lettering.words()), ink, at) for at, (page, ink) in enumerate(sheets, 1)]
+        sheets = zip(job.pages, chain(self._traces, repeat(blank)), strict=False)
+        pages = (LabelledInk(" ".join(page.lettering.words()), ink, at) for at, (page, ink) in enumerate(sheets, 1))
         sheet = job.require_motion().placement.sheet
-        capture = Capture(tuple(pages), sheet, seed=job.seed, pen_width_mm=job.pen_width_mm)
+        capture = Capture(spooled(pages, lambda page: page.trace.size_bytes), sheet, (), job.seed, job.pen_width_mm)
         return Run(job, capture, self._duration_s, repaired_mm=self._repaired_mm, unrepaired=self._unrepaired)
 
     def _stopped(self, stop: Stopped, journal: Journal | NoJournal) -> Run:
@@ -158,7 +160,7 @@ class Runner:
     def _pages(self, journal: Journal | NoJournal, frame: bool) -> bool:
         """False if the pen only moved in the air."""
         job, first, tablet = self.job, journal.mark, TabletWitness(self._tablet, journal) if self._tablet else None
-        self._traces = [(tablet and tablet.earlier(page)) or kept(journal, page) for page in range(first.page)]
+        self._traces.extend((tablet and tablet.earlier(page)) or kept(journal, page) for page in range(first.page))
         with ExitStack() as links:
             for page in range(first.page, len(job.pages)):
                 if page == first.page or self.port.own_simulator:

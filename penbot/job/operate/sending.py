@@ -107,7 +107,7 @@ def _start(runner: Runner, frame: bool) -> Run:
     journal: Journal | NoJournal
     try:
         files = {ROSTER_FILE: roster.model_dump_json().encode()} if roster else {}
-        journal = Journal.begin(header, files | {JOB_FILE: format_job(job)})
+        journal = Journal.begin(header, {**files, JOB_FILE: format_job(job)})
     except BadInput:
         if not port.own_simulator:
             raise

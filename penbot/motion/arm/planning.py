@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from penbot.errors import BadInput
-from penbot.ink.arrays import Floats, Points
+from penbot.ink.arrays import Floats, Points, extremes
 from penbot.ink.drawing import NO_CHARACTER, Drawing
 from penbot.ink.spool import Spool, spooled
 from penbot.machine.arm.profile import ArmProfile
@@ -61,7 +61,7 @@ class _Fitting:
 
     def __init__(self, profile: ArmProfile, pages: Sequence[Drawing], inked: list[int], asked: Placement) -> None:
         self._profile, self._pages, self._inked, self._asked = profile, pages, inked, asked
-        ink_mm = np.concatenate([_extremes_mm(pages[number]) for number in inked])
+        ink_mm = np.concatenate([extremes(pages[number].controls_mm) for number in inked])
         self._size_mm = np.ptp(ink_mm.real), np.ptp(ink_mm.imag)
         if not max(self._size_mm) < _FURTHEST_MM:
             raise BadInput(f"The ink spans {max(self._size_mm):.0f} mm, far beyond the reach of {profile.name}.")
@@ -171,12 +171,6 @@ class _Fitting:
 
 def _route_bytes(way: Route) -> int:
     return _KNOT_BYTES * len(way.knots_mm)
-
-
-def _extremes_mm(page: Drawing) -> Points:
-    """Two corners of the box round its control points."""
-    x_mm, y_mm = page.controls_mm.real, page.controls_mm.imag
-    return np.array([complex(x_mm.min(), y_mm.min()), complex(x_mm.max(), y_mm.max())])
 
 
 def _round_the_outside(knots_mm: Floats) -> Floats:

@@ -20,10 +20,10 @@ def wobble_mm(profile: ArmProfile, placement: Placement, pages: Sequence[Drawing
     Each joint lies at one end of its play or the other, and anywhere within a step.
     """
     variances = np.array([joint.play_rad**2 / 4 + joint.step_rad**2 / 12 for joint in profile.joints])
-    ink_mm = np.concatenate([page.controls_mm.ravel() for page in pages])
-    if not (variances.any() and len(ink_mm)):
+    if not (variances.any() and (count := sum(page.controls_mm.size for page in pages))):
         return 0.0
-    middle_mm = profile.desk.to_base(placement.to_machine(ink_mm.mean(keepdims=True)), 0.0)
+    mean_mm = np.array([sum(page.controls_mm.sum() for page in pages) / count])
+    middle_mm = profile.desk.to_base(placement.to_machine(mean_mm), 0.0)
     joints_rad = settle(profile, facing(profile, middle_mm), middle_mm)[0]
     levers_mm = profile.desk.axes[:2] @ profile.chain.rates(joints_rad)[0]
     return math.sqrt((levers_mm**2 @ variances).sum())
