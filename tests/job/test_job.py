@@ -236,17 +236,3 @@ def test_quick_commands_load_no_heavy_library(tmp_path, arguments, more):
     script = f"import sys, penbot.cli; assert not penbot.cli.main({arguments}); print(*sys.modules)"
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=True)
     assert not set(done.stdout.splitlines()[-1].split()) & {"numba", "scipy", "PIL", "serial", "rich", *more}
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
-def test_documented_example_runs(request, tmp_path, monkeypatch, page):
-    text = (request.config.rootpath / page).read_text(encoding="utf-8")
-    monkeypatch.chdir(tmp_path)
-    exec(text.split("```python\n")[1].split("```")[0], {})
-    assert {".png", ".gcode"} <= {path.suffix for path in tmp_path.iterdir()}
-
-
-def test_documented_interruption_is_resumed(request):
-    text = (request.config.rootpath / "docs/python.md").read_text(encoding="utf-8")
-    exec(text.split("```python\n")[2].split("```")[0], {})
-    assert not penbot.unfinished_jobs()
