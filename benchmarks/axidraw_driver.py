@@ -1,6 +1,6 @@
 """Plan SVG files with the AxiDraw's own driver at its defaults, and measure what it asks of each motor.
 
-    python benchmarks/axidraw_driver.py FILE.svg...
+    python -m benchmarks.axidraw_driver FILE.svg...
 
 Run it with a Python that has the maker's software (`axidrawinternal`) and NumPy. No machine is needed.
 The driver's moves have constant speeds, so an acceleration is a change of speed over a span of time. Each is

@@ -1,6 +1,6 @@
 """The check during a job, on the simulator: needless stops, how soon a fault stops it, and repairs.
 
-python benchmarks/check_live.py [--seeds 10]
+python -m benchmarks.check_live [--seeds 10]
 """
 
 import argparse

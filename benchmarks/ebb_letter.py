@@ -1,6 +1,6 @@
 """Write a text on the emulated AxiDraw V3, and measure the time, the ink and the limits.
 
-    python benchmarks/ebb_letter.py TEXT_FILE [--seeds 1 2 3] [--hand cursive] [--cases default strict ...]
+    python -m benchmarks.ebb_letter TEXT_FILE [--seeds 1 2 3] [--hand cursive] [--cases default strict ...]
 
 Each case is `axidraw-v3` with a few keys changed, on a rig.
 """
@@ -10,8 +10,8 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from bench_letter import bench_page
 
+from benchmarks.bench_letter import bench_page
 from penbot.firmware.ebb.encoder import encode
 from penbot.firmware.ebb.guard import rehearse
 from penbot.firmware.ebb.steps import to_board

@@ -1,4 +1,4 @@
-"""Remakes the pictures in docs/images: python benchmarks/gallery.py [FOLDER]"""
+"""Remakes the pictures in docs/images: python -m benchmarks.gallery [FOLDER]"""
 
 import argparse
 from pathlib import Path

@@ -1,6 +1,6 @@
 """Predicted and emulated job times against times recorded on real GRBL.
 
-python benchmarks/grbl_timing.py FOLDER   (G-code files, and their seconds in times.tsv)
+python -m benchmarks.grbl_timing FOLDER   (G-code files, and their seconds in times.tsv)
 """
 
 import csv

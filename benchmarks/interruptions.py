@@ -1,6 +1,6 @@
 """Interrupt jobs at seeded moments, resume them, and measure the simulated paper.
 
-    python benchmarks/interruptions.py [--count 200] [--seed 0] [PROTOCOL_OR_MACHINE ...]
+    python -m benchmarks.interruptions [--count 200] [--seed 0] [PROTOCOL_OR_MACHINE ...]
 
 Each protocol gets at least `count` interruptions, shared among its shipped profiles and the five causes.
 """

@@ -1,6 +1,6 @@
 """Time a page's strokes with penbot and with toppra, on the same curves and the same limits for each motor.
 
-    python benchmarks/retime.py TEXT_FILE [--seed 1]
+    python -m benchmarks.retime TEXT_FILE [--seed 1]
 
 It needs `pip install toppra`. toppra can't stop at a corner, so both get the strokes with their corners rounded.
 Each is run on grids of several sizes, and toppra on the one that it chooses too. It keeps the limits only at its
@@ -14,9 +14,9 @@ from pathlib import Path
 
 import numpy as np
 import toppra
-from bench_letter import bench_page
 from scipy.interpolate import BPoly, PPoly
 
+from benchmarks.bench_letter import bench_page
 from penbot.grammar.writer import find_writer
 from penbot.motion.timing.corners import round_corners
 from penbot.motion.timing.limits import Acceleration, Speed, per_joint

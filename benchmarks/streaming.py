@@ -1,6 +1,6 @@
 """How steadily this computer paces an arm: a real port, the real clock, and the emulator in another process.
 
-python benchmarks/streaming.py lite6
+python -m benchmarks.streaming lite6
 """
 
 import argparse

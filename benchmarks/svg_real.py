@@ -1,6 +1,6 @@
 """Compares what penbot plots from each SVG file in a folder with Chromium's picture of the file's centre-lines.
 
-    python benchmarks/svg_real.py ../shared/svg/real [--pictures FOLDER]
+    python -m benchmarks.svg_real ../shared/svg/real [--pictures FOLDER]
 
 Chromium lays the file out, and then strokes every painted shape with a hairline and fills none. Text is taken out of
 both sides, since a hand differs from type on purpose.
