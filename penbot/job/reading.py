@@ -75,7 +75,7 @@ def has_ink(sample: Trace | InkImage) -> bool:
 
 
 def has_no_strokes(path: Path) -> BadInput:
-    kinds = " or ".join(filter(reads_images, shipped_kinds()))
+    kinds = " or ".join(dict.fromkeys([DEFAULT_FOR_IMAGES, *filter(reads_images, shipped_kinds())]))
     return BadInput(f"{path} holds pixels, and this reader needs the pen's strokes. Choose the reader {kinds}.")
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from penbot.check.judge import shape_of
 from penbot.check.photo.view import View
 from penbot.errors import BadInput
+from penbot.read.line.classifier import Classifier
 from penbot.read.line.page import Character, read_page
 from penbot.read.models import shipped_reader
 from penbot.read.reader import ImageReader, InkImage
@@ -49,7 +50,7 @@ class Reading:
 
 def read_photo(photo: Pixels, text: str) -> Reading:
     """`text` only tells whether to look for Chinese. BadInput says why a photo can't be judged."""
-    sheet, reader = scan(photo), image_reader("line")
+    sheet, reader = scan(photo), cast(Classifier, shipped_reader("line"))
     chinese = any(one >= "\u2e80" for one in text)
     alphabet = None if chinese else {one for one in reader.alphabet if one.isascii()}
     lines = read_page(sheet.ink, reader, alphabet, context=False)

@@ -15,7 +15,7 @@ from penbot.read.line.generated import TWINS
 from penbot.read.line.layout import Row, find_rows
 from penbot.read.line.search import Evidence, Found, Steps, best_reading
 from penbot.read.models import SHIPPED, load_model
-from penbot.read.reader import ImageReader, InkImage
+from penbot.read.reader import InkImage
 from penbot.read.words.results import Alternatives
 
 MOST_LINES, LONGEST_LINE = 200, 600  # Lengths are in a row's least size, which is about half a character.
@@ -49,11 +49,9 @@ class Line:
 
 
 def read_page(
-    image: InkImage, reader: ImageReader, alphabet: Collection[str] | None = None, context: bool = True
+    image: InkImage, reader: Classifier, alphabet: Collection[str] | None = None, context: bool = True
 ) -> list[Line]:
     """From the top down. `alphabet` limits the characters, and without `context` no language model is used."""
-    if not isinstance(reader, Classifier):
-        raise BadInput("Only the line reader reads lines of text.")
     if image.size == 0 or image.max() < _FAINTEST:
         return []
     allowed = np.array([alphabet is None or label in alphabet for label in reader.alphabet])
