@@ -15,11 +15,11 @@ from penbot.check.report import Fault, FaultKind
 from penbot.check.squares import FAMILIES
 from penbot.grammar.square import CELL
 from penbot.grammar.writer import Writer
-from penbot.ink.arrays import Floats, Ints, Points, ranges, run_index, starts_of
+from penbot.ink.arrays import Floats, Ints, Points, boxes, ranges, run_index, starts_of
 from penbot.ink.trace import Trace
 from penbot.page.cells import standing
 from penbot.page.text import Paragraph, Token
-from penbot.read.cells import CHANCE, LETTER_INK, CellFinder, Found, boxes
+from penbot.read.cells import CHANCE, LETTER_INK, CellFinder, Found
 from penbot.read.preprocess import Singles
 from penbot.read.specimens import afresh
 from penbot.read.squares import SquareReader, lookalikes, ways

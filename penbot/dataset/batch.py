@@ -10,7 +10,7 @@ import numpy as np
 from penbot.grammar.derive import WordInk
 from penbot.grammar.keyed import Keys, branch, root
 from penbot.grammar.spline import along
-from penbot.ink.arrays import Flags, Floats, Ints, Points, run_index, starts_of
+from penbot.ink.arrays import Flags, Floats, Ints, Points, boxes, run_index, starts_of
 from penbot.ink.trace import Trace
 
 _USUAL_PRESSURE = 0.7
@@ -112,11 +112,7 @@ class Batch:
 
     def bounds(self) -> tuple[Points, Points]:
         """Each sample's top left and bottom right corners."""
-        low, high = (
-            fold.reduceat(self.points.real, self.starts[:-1]) + 1j * fold.reduceat(self.points.imag, self.starts[:-1])
-            for fold in (np.minimum, np.maximum)
-        )
-        return low, high
+        return boxes(self.points, self.starts)
 
     def moved(self, points: Points) -> Self:
         return replace(self, points=points)

@@ -41,6 +41,15 @@ def extremes(points: Points) -> Points:
     return np.array([complex(points.real.min(), points.imag.min()), complex(points.real.max(), points.imag.max())])
 
 
+def boxes(points: Points, starts: Ints) -> tuple[Points, Points]:
+    """The corners of the box round each run of points: that of least x and y, and that of most."""
+    low, high = (
+        fold.reduceat(points.real, starts[:-1]) + 1j * fold.reduceat(points.imag, starts[:-1])
+        for fold in (np.minimum, np.maximum)
+    )
+    return low, high
+
+
 def in_batches(work: Callable[..., NDArray[Scalar]], *columns: NDArray[Any]) -> NDArray[Scalar]:
     """`work(*columns)`, for work that treats each row alone. Its temporary arrays then stay small, and in the cache."""
     firsts = range(0, max(len(columns[0]), 1), _BATCH_ROWS)

@@ -14,6 +14,7 @@ from penbot.grammar.derive import WordInk
 from penbot.grammar.glyphs import Word
 from penbot.grammar.spline import along
 from penbot.grammar.square import CELL, CELL_FOOT
+from penbot.ink import arrays
 from penbot.ink.arrays import Ints, Points, run_index, starts_of
 from penbot.page.chinese import CLOSING, DOUBLED, OPENING, PAUSES, SHARED
 from penbot.page.text import Token
@@ -46,12 +47,7 @@ def words_of(token: Token, vertical: bool) -> list[Word]:
 
 def boxes(controls: Points, segment_starts: Ints) -> tuple[Points, Points]:
     """The bottom left and top right corners of each run of curves."""
-    points, starts = along(controls, _SAMPLES).ravel(), _SAMPLES * segment_starts[:-1]
-    low, high = (
-        bound.reduceat(points.real, starts) + 1j * bound.reduceat(points.imag, starts)
-        for bound in (np.minimum, np.maximum)
-    )
-    return low, high
+    return arrays.boxes(along(controls, _SAMPLES).ravel(), _SAMPLES * segment_starts)
 
 
 def in_cells(

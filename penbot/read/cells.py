@@ -14,7 +14,7 @@ import numpy as np
 
 from penbot.grammar.square import CELL
 from penbot.grammar.writer import Writer
-from penbot.ink.arrays import Floats, Ints, Points, ranges, starts_of
+from penbot.ink.arrays import Floats, Ints, Points, boxes, ranges, starts_of
 from penbot.ink.trace import Trace
 from penbot.read.preprocess import Singles
 from penbot.read.squares import WAY_POINTS, ways, write_squares
@@ -98,15 +98,6 @@ class CellFinder:
                 found.scale[unit] = (size[edge] + 1e-3) / (self._size[label] + 1e-3)
             found.first[unit] = cuts[cut]
         return found
-
-
-def boxes(points: Points, starts: Ints) -> tuple[Points, Points]:
-    """The top left and bottom right corners of each run of points."""
-    low, high = (
-        bound.reduceat(points.real, starts[:-1]) + 1j * bound.reduceat(points.imag, starts[:-1])
-        for bound in (np.minimum, np.maximum)
-    )
-    return low, high
 
 
 def _gone(points: Points) -> Floats:

@@ -40,10 +40,6 @@ class Specimen:
             glyphs, self.characters + other.characters, np.append(self.word, other.word + self.word[-1] + 1)
         )
 
-    def word_at(self, row: int) -> str:
-        first, end = np.searchsorted(self.word, [self.word[row], self.word[row] + 1])
-        return "".join(self.characters[first:end])
-
     def reader(self, most: int = _MOST_TEMPLATES) -> TemplateReader:
         """A reader of these characters. Where one is very common, its first instances stand for it."""
         characters = np.array(self.characters)

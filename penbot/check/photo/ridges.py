@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from penbot.ink.arrays import Points
 from penbot.read.reader import InkImage
+from penbot.vision.outline import shrunk
 
 _FAINTEST = 30  # Less than this is the paper's grain.
 _WORKING_PX = 3.5  # The width to which broader lines are reduced.
@@ -30,14 +31,7 @@ def find_ridges(ink: InkImage, *, ruled: bool) -> Points:
     edges = int(np.count_nonzero(mask[1:] != mask[:-1]) + np.count_nonzero(mask[:, 1:] != mask[:, :-1]))
     width_px = 8 / np.pi * np.count_nonzero(mask) / max(edges, 1)  # Area over half the perimeter.
     step = int(np.clip(width_px // _WORKING_PX, 1, max(1, min(ink.shape) // 8)))
-    return ridges_of(reduced(ink, step), width_px / step, floor) * step + (step - 1) / 2 * (1 + 1j)
-
-
-def reduced(ink: InkImage, step: int) -> InkImage:
-    """Each pixel is the mean of a square of `step`."""
-    rows, columns = (side // step for side in ink.shape)
-    whole = ink[: rows * step, : columns * step]
-    return np.asarray(cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA), np.uint8)
+    return ridges_of(shrunk(ink, step), width_px / step, floor) * step + (step - 1) / 2 * (1 + 1j)
 
 
 def ridges_of(ink: InkImage, width_px: float, floor: float) -> Points:

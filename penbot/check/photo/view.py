@@ -9,12 +9,12 @@ import cv2
 import numpy as np
 from scipy.ndimage import map_coordinates
 
-from penbot.check.photo.ridges import reduced
 from penbot.ink.arrays import Floats, Points
 from penbot.ink.drawing import USUAL_PRESSURE, Sheet
 from penbot.ink.raster import darkness_of
 from penbot.ink.trace import Trace
 from penbot.read.reader import InkImage
+from penbot.vision.outline import shrunk
 from penbot.vision.photo import Pixels
 from penbot.vision.sheet import Scan
 
@@ -43,7 +43,7 @@ class View:
         knots = (knots - (step - 1) / 2 * (1 + 1j)) / step
         pairs = np.stack([knots.real, knots.imag], axis=-1).astype(np.float32)
         places = cv2.resize(pairs, None, fx=_KNOT_PX, fy=_KNOT_PX)[_KNOT_PX:, _KNOT_PX:][:height, :width]
-        laid = cv2.remap(reduced(ink, step), places[..., 0], places[..., 1], cv2.INTER_LINEAR)
+        laid = cv2.remap(shrunk(ink, step), places[..., 0], places[..., 1], cv2.INTER_LINEAR)
         return cls(np.asarray(laid, np.uint8), px_per_mm, (depths - 1) * _COARSER / photo_px_per_mm)
 
     def showing(self, ink: InkImage) -> Self:
