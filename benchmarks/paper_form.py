@@ -15,9 +15,7 @@ import time
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
-import cv2
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
@@ -29,7 +27,7 @@ from penbot.grammar.writer import find_writer
 from penbot.ink.drawing import Sheet
 from penbot.ink.trace import Trace
 from penbot.page.paper import paper_size_mm
-from penbot.sim import camera, scene
+from penbot.sim import camera
 from penbot.teach.control_lines import Path as Polyline
 from penbot.teach.framing import framed
 from penbot.teach.lesson import Sample
@@ -73,14 +71,9 @@ def photo_of(
     corner_mm = complex(sheet.width_mm - form.WIDTH_MM, sheet.height_mm - form.HEIGHT_MM) / 2
     printed = page_image(page, (sheet.width_mm, sheet.height_mm))
     dye = np.asarray(printed.convert("L").convert("RGB") if grey else printed)
-
-    def paint_form(*arguments: Any) -> np.ndarray:
-        paper = scene.paint_sheet(*arguments)
-        return cv2.multiply(paper, cv2.resize(dye, paper.shape[1::-1], interpolation=cv2.INTER_AREA), scale=1 / 255)
-
     trace = Trace.from_strokes([stroke + corner_mm for stroke in strokes])
-    with mock.patch.object(camera, "paint_sheet", paint_form):
-        return camera.photograph(trace, sheet, seed, **{"pen_width_mm": PEN_MM, "ruling": "plain"} | conditions)
+    conditions = {"pen_width_mm": PEN_MM, "ruling": "plain"} | conditions
+    return camera.photograph(trace, sheet, seed, printed=dye, **conditions)
 
 
 def compare(true: Strokes, found: Strokes) -> list[float]:

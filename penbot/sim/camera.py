@@ -33,9 +33,13 @@ def photograph(
     pen_width_mm: float = 0.35,
     megapixels: float = 12,
     kind: Literal["phone", "scanner"] = "phone",
+    printed: Pixels | None = None,
     **forced: Any,
 ) -> Pixels:
-    """An RGB photo. The seed draws the `scene.Conditions`; a keyword forces one and leaves the others as they were."""
+    """An RGB photo. The seed draws the `scene.Conditions`; a keyword forces one and leaves the others as they were.
+
+    `printed` is an RGB picture of what was on the sheet before the pen, such as a form.
+    """
     streams = np.random.default_rng(abs(seed)).spawn(6)
     given = replace(Conditions.draw(streams[0], kind), **forced)
     for name, known in ("desk", DESKS), ("paper", PAPERS), ("pen", PENS), ("ruling", RULINGS):
@@ -53,6 +57,9 @@ def photograph(
 
     seen_mm, px_per_mm = _follow_rays(width, height, sheet, given, streams[1], centred=kind == "scanner")
     paper = paint_sheet(trace, sheet, pen_width_mm, _OVERSAMPLING * px_per_mm, given, streams[2])
+    if printed is not None:
+        dye = cv2.resize(printed, paper.shape[1::-1], interpolation=cv2.INTER_AREA)
+        paper = np.asarray(cv2.multiply(paper, dye, scale=1 / 255), np.uint8)
     texels = seen_mm * np.array([paper.shape[1] / sheet.width_mm, paper.shape[0] / sheet.height_mm], np.float32) - 0.5
     where = cv2.resize(texels, (width, height))
     picture = cv2.remap(paper, where[..., 0], where[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
