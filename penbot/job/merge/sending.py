@@ -9,7 +9,8 @@ from penbot.job.live.live_check import LiveCheck
 from penbot.job.merge.model import Merge
 from penbot.job.operate.ports import Port, PortLike
 from penbot.job.operate.resuming import resume
-from penbot.job.operate.running import PageProgress, Run
+from penbot.job.operate.running import Run
+from penbot.job.operate.scribe import PageProgress
 from penbot.job.operate.sending import send
 from penbot.run.journal import unfinished
 from penbot.run.operator import Operator

@@ -8,7 +8,8 @@ from penbot.job.live.live_check import LiveCheck
 from penbot.job.model import Job
 from penbot.job.operate.onlooker import Onlooker
 from penbot.job.operate.ports import Answers, Port, PortLike
-from penbot.job.operate.running import JOB_FILE, PageProgress, Run, Runner
+from penbot.job.operate.running import JOB_FILE, Run, Runner
+from penbot.job.operate.scribe import PageProgress
 from penbot.job.store import load_job
 from penbot.run.journal import Header, Journal, Unfinished, meant, unfinished
 from penbot.run.operator import Operator

@@ -13,7 +13,8 @@ from penbot.job.live.live_check import LiveCheck
 from penbot.job.model import DEFAULT_PEN_WIDTH_MM, Job, Motion
 from penbot.job.operate.onlooker import Onlooker
 from penbot.job.operate.ports import Answers, Port, PortLike
-from penbot.job.operate.running import JOB_FILE, PageProgress, Run, Runner
+from penbot.job.operate.running import JOB_FILE, Run, Runner
+from penbot.job.operate.scribe import PageProgress
 from penbot.job.outputs import require_language
 from penbot.job.store import format_job
 from penbot.machine.arm.profile import ArmProfile
