@@ -6,9 +6,11 @@ from pathlib import Path
 
 from penbot.firmware.dialogue import Driver
 from penbot.firmware.program import Program
-from penbot.kinds import firmware_part
+from penbot.kinds import Kinds, firmware_part
 from penbot.machine.profile import Profile
 from penbot.motion.plan import Plan
+
+_HOME = "penbot.firmware.{}.family"
 
 
 @dataclass(frozen=True)
@@ -35,4 +37,10 @@ class Family:
 
 def family_of(profile: Profile) -> Family:
     """Imported on demand, so that a job loads one family's code."""
-    return firmware_part("penbot.firmware.{}.family", profile.firmware.kind, "FAMILY")
+    return firmware_part(_HOME, profile.firmware.kind, "FAMILY")
+
+
+def program_suffixes() -> list[str]:
+    """Those of every plotter's firmware."""
+    suffixes = Kinds(_HOME, lambda module, _: getattr(getattr(module, "FAMILY", None), "suffix", None))
+    return [str(suffixes.find(kind)) for kind in suffixes.names()]

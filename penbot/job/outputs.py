@@ -14,7 +14,7 @@ import numpy as np
 
 from penbot.errors import BadInput
 from penbot.files import write_all
-from penbot.firmware.family import family_of
+from penbot.firmware.family import family_of, program_suffixes
 from penbot.ink.drawing import NO_CHARACTER
 from penbot.ink.labelled import LabelledInk, pens_of, words_of
 from penbot.ink.spool import Spool, spooled
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 _PROGRAM_SUFFIXES = (".gcode", ".ebb", ".hpgl")
 _JOINT_SUFFIXES = (".csv", ".yaml")
-_UNSTOPPABLE_SUFFIXES = (".ebb", *_JOINT_SUFFIXES)
+_STOPPING_SUFFIXES = (".gcode", ".hpgl")  # Of the files for a machine, those that can change pens.
 PHOTO_SUFFIXES = (".jpg", ".jpeg")
 Source = TypeVar("Source", Job, Capture, Checked)
 
@@ -100,6 +100,8 @@ def require_language(path: Path, profile: Machine) -> None:
 
 def _program(job: Job, path: Path) -> Iterator[bytes]:
     require_language(path, job.profile)
+    if path.suffix.lower() not in (own := _own_suffixes(job.profile)):
+        raise BadInput(f"{job.profile.name} takes {' or '.join(own)} files, not {path.name}. Name another --machine.")
     if len(job.pen_numbers) < 2 or job.plotter.pen.kind == "carousel":
         return (program.to_bytes() for program in job.programs())
     from penbot.firmware.gcode.pen_stops import with_stops
@@ -173,6 +175,13 @@ REPORT_FORMATS: dict[str, Format[Checked]] = {
 }
 
 
+def job_formats(suffix: str) -> dict[str, Format[Job]]:
+    """The files of added firmware are slow to look for, so they are there only if the suffix calls for it."""
+    if suffix.lower() in (*JOB_FORMATS, ".gz"):
+        return JOB_FORMATS
+    return JOB_FORMATS | dict.fromkeys(program_suffixes(), Format(_program))
+
+
 def save(source: Job | Capture | Checked, *paths: str | Path) -> list[Path]:
     """Write all of the files or none. Returns their names, which are numbered if there are several pages."""
     files = files_of(source, map(Path, paths))
@@ -194,7 +203,7 @@ def files_of(
         return dict(_files(source, paths, REPORT_FORMATS, spool))
     if isinstance(source, Job):
         parts = (part for path in paths for part in _by_pen(source, path))
-        return dict(file for job, path in parts for file in _files(job, [path], JOB_FORMATS, spool))
+        return dict(file for job, path in parts for file in _files(job, [path], job_formats(path.suffix), spool))
     return dict(_files(source, paths, CAPTURE_FORMATS, spool))
 
 
@@ -205,10 +214,10 @@ def contents_of(source: Job | Capture | Checked, paths: Iterable[Path]) -> dict[
 
 def _by_pen(job: Job, path: Path) -> Iterator[tuple[Job, Path]]:
     """A format that has no way to stop for a change of pen gets a file for each."""
-    if path.suffix.lower() not in _UNSTOPPABLE_SUFFIXES or len(job.pen_numbers) < 2:
+    suffix = path.suffix.lower()
+    if len(job.pen_numbers) < 2 or suffix in _STOPPING_SUFFIXES or suffix not in _own_suffixes(job.profile):
         yield job, path
         return
-    require_language(path, job.profile)
     placement, profile = job.require_motion().placement, at_quality(job.profile, job.quality)
     for number in job.pen_numbers:
         own = (page.taking(np.flatnonzero(page.pen == number - 1)) for page in job.pages)
@@ -231,7 +240,7 @@ def vet_outputs(
     outputs: Sequence[Path], captures: Sequence[Path], pages: int, inputs: Iterable[Path], reports: Sequence[Path] = ()
 ) -> None:
     """Refuse now what could not be saved after the machine has run, and any file that would be lost."""
-    names = [name for path in dict.fromkeys(outputs) for name in _names(path, JOB_FORMATS, pages)]
+    names = [name for path in dict.fromkeys(outputs) for name in _names(path, job_formats(path.suffix), pages)]
     names += [name for path in dict.fromkeys(captures) for name in _names(path, CAPTURE_FORMATS, pages)]
     names += [name for path in dict.fromkeys(reports) for name in _names(path, REPORT_FORMATS, pages)]
     vet_destinations(names, inputs)

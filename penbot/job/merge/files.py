@@ -17,7 +17,7 @@ from penbot.ink.spool import Spool
 from penbot.job.merge.model import Card, Merge, text_of
 from penbot.job.merge.proof import proof_parts
 from penbot.job.model import Job, Motion
-from penbot.job.outputs import JOB_FORMATS, files_of
+from penbot.job.outputs import JOB_FORMATS, files_of, job_formats
 from penbot.motion.plan import plan_motion
 
 PROOF_FILE, EARLIER_FOLDER = "proof.html", "earlier"
@@ -41,7 +41,7 @@ class Saved(NamedTuple):
 def suffixes_of(formats: Iterable[str]) -> list[str]:
     names = [name for given in ([formats] if isinstance(formats, str) else formats) for name in given.split(",")]
     suffixes = list(dict.fromkeys("." + name.strip().lower().lstrip(".") for name in names))
-    if unknown := [suffix[1:] for suffix in suffixes if suffix not in JOB_FORMATS]:
+    if unknown := [suffix[1:] for suffix in suffixes if suffix not in job_formats(suffix)]:
         raise BadInput(f"{unknown[0]!r} is no format that can be written: use {', '.join(s[1:] for s in JOB_FORMATS)}.")
     return suffixes
 
