@@ -1,8 +1,10 @@
 import re
+from dataclasses import replace
 
 import pytest
 
 import penbot
+from penbot.job.drive.pens import pens_of
 
 DESIGN = {
     "width_mm": 100,
@@ -64,3 +66,54 @@ def test_requests_choose_only_from_lists_and_bad_files_get_a_sentence(api, tmp_p
     unwritable = DESIGN | {"boxes": [DESIGN["boxes"][0] | {"text": "\U0001f600"}]}
     assert api.post("drive/load", json={"design": unwritable, "machine": "grbl"}).status_code == 422
     assert api.get("drive/state").json()["job"] is None
+
+
+def test_a_job_file_cannot_name_its_hand_by_a_path(api, tmp_path):
+    job, own = penbot.write("Hi", seed=1), penbot.make_own_hand("Mine")
+    penbot.save(replace(job, hand=replace(job.hand, name=str(own.path), files=())), tmp_path / "hi.penbot")
+    reply = api.post("drive/open", content=(tmp_path / "hi.penbot").read_bytes(), headers=BYTES)
+    assert (reply.status_code, "does not hold" in reply.text) == (422, True)
+
+
+def test_ink_that_was_not_on_show_is_told_apart(api):
+    def load(**settings):
+        asked = {"design": DESIGN | {"hand": own.key} | settings, "machine": "grbl", "keep": True}
+        return api.post("drive/load", json=asked).json()
+
+    own = penbot.make_own_hand("Mine")
+    first = load()
+    assert load() == first | {"changed": False}
+    penbot.construct(own.path, "a").clear().add_stroke([(0, 0), (1, 1)]).save()
+    assert load()["changed"]
+    assert load(seed=2)["changed"]  # As from another tab.
+    assert load()["changed"]
+
+
+def test_simulated_ink_has_the_pen_of_the_plan():
+    box = {"x_mm": 5, "width_mm": 50, "height_mm": 15, "text": "it"}
+    boxes = penbot.Box(y_mm=5, **box), penbot.Box(y_mm=25, pen="red", **box)
+    (page,) = penbot.compose(penbot.Template(paper="a6", boxes=boxes), seed=1).pages
+    paper = page.sample().trace
+    drifted = paper.from_strokes([stroke + 1 for stroke in paper.strokes()[1:]])
+    assert (pens_of(drifted, page).tolist(), set(page.pen)) == (page.pen[1:].tolist(), {0, 1})
+
+
+def test_a_stopped_list_does_not_go_on_in_place_of_framing_or_of_new_ink():
+    own, table = penbot.make_own_hand("Mine"), penbot.parse_table(b"name\nAnn\nAda\n", "list.csv", ["name"])
+
+    def cards():
+        return penbot.merge(penbot.Template(text="{{name}}"), table, hand=own.path, seed=1)
+
+    with penbot.Drive() as drive:
+        drive.set_pace(None)
+        drive.load(cards())
+        drive.start(penbot.Hookup())
+        assert "row 2" in drive.wait().question.text
+        drive.stop()
+        drive.wait()
+        with pytest.raises(penbot.BadInput, match="begun before"):
+            drive.start(penbot.Hookup(), frame=True)
+        penbot.construct(own.path, "a").clear().add_stroke([(0, 0), (1, 1)]).save()
+        drive.load(cards())
+        with pytest.raises(penbot.BadInput, match="begun before"):
+            drive.start(penbot.Hookup())

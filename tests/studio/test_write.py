@@ -107,6 +107,21 @@ def test_bad_input_gets_a_sentence(api):
         (design({"text": "😀"}, hand=own.key), "The hand “Mine” can't write"),
         (design({"x_mm": 100}), "Move it"),
         (design({"size_mm": 0}), "size mm"),
+        (design({"width_mm": 1}), "width mm"),
+        (design({"text": "a " * 30_000}), "limit of 50,000"),
     ]:
         reply = api.post("write/sheet", json=bad)
         assert (reply.status_code, cause in reply.json()["detail"]) == (422, True), reply.text
+
+
+def test_a_text_follows_ruled_and_squared_paper(api):
+    ruled = api.post("write/sheet", json=design({"text": "nun\nnun"}, hand="print", ruling="ruled", ruling_mm=9)).json()
+    assert [word[4] + word[6] for word in ruled["words"]] == pytest.approx([19, 28], abs=1)
+    squared = api.post("write/sheet", json=design({"text": "nun\nnun"}, ruling="squared", ruling_mm=12)).json()
+    lines_mm = np.frombuffer(base64.b64decode(squared["sheet"]["printed_mm"]), "<c8")
+    assert np.diff(np.unique(lines_mm.imag)) == pytest.approx([12, 12, 12])
+
+
+def test_a_letter_is_written_once_for_each_key(api, monkeypatch):
+    monkeypatch.setattr("penbot.page.boxes.lay_out_for_pen", None)
+    assert api.post("write/sheet", json=design({"text": "a\n" * 9}, flows=True)).json()["pages"] > 1

@@ -82,6 +82,8 @@ class Drive:
             raise BadInput("There is nothing to write. Load a job first.")
         if merge := self.merge:
             if (number := stopped_job(merge, hookup.port)) is not None:
+                if frame or again or job_of(number).hand.files != job.hand.files:
+                    raise BadInput("This list was begun before. Finish that job as it was, or discard it first.")
                 return self.resume(number, hookup, check=check)
             record = self.record_of(merge)
             try:

@@ -125,7 +125,10 @@ def _digest(work: penbot.Job | penbot.Merge) -> bytes:
 @router.post("/open")
 def open_job(bench: Bench, content: Upload) -> str:
     with _as_file(content, "job.penbot", "that file") as path:
-        bench.drive.load(job := penbot.load_job(path))
+        job = penbot.load_job(path)
+    if not job.hand.files and job.hand.name not in ("", *penbot.list_hands()):  # The check would open it as a path.
+        raise penbot.BadInput("That file names a hand that it does not hold. Make the job again under Write.")
+    bench.drive.load(job)
     bench.source = "file"
     return job.profile.name
 

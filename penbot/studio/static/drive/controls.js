@@ -1,6 +1,6 @@
 // Start, pause and stop, with how far the job has got: under the sheet, and in short in the top bar of every view.
+import { confirmed } from "../lib/dialogs.js";
 import { button, clockTime, h, icon, setText } from "../lib/dom.js";
-import { confirmed } from "./question.js";
 
 const PHASES = {
   moving: "Moving",
@@ -101,12 +101,13 @@ export function controlBar(machine, draft, job) {
     if (!state) return;
     const [label, act] = next();
     setText(main.lastChild, label);
-    main.ariaDisabled = !act;
+    main.ariaDisabled = !act || Boolean(machine.lost);
     playIcon.toggleAttribute("hidden", label === "Pause");
     pauseIcon.toggleAttribute("hidden", label !== "Pause");
+    over.disabled = Boolean(machine.lost);
     over.hidden = busy || !state.number || !ready();
     frame.hidden = !over.hidden;
-    frame.disabled = busy || !ready();
+    frame.disabled = busy || over.disabled || !ready();
     stop.disabled = !canStop(machine);
     progress.value = state.done;
     const waiting = state.question && "Waiting for you";

@@ -1,9 +1,9 @@
 // Which job is at hand: the sheet from Write, an opened file, or one that was left unfinished.
 import { call, download, latest } from "../lib/api.js";
+import { confirmed } from "../lib/dialogs.js";
 import { button, field, filePicker, group, h, notify, put, select, setText } from "../lib/dom.js";
 import { currentDesign } from "../write/current.js";
 import { onChange } from "./machine.js";
-import { confirmed } from "./question.js";
 
 const CHECKS = {
   finish: "At the end",
@@ -103,14 +103,6 @@ export function jobView(machine, draft, offers) {
     checks.querySelector("[value=repair]").disabled = draft.value.port !== "sim";
   }
   machine.addEventListener("change", draw);
-  // A move that ends with something to say has stored a setting, which the plan depends on.
-  const replan = onChange((idle, message) => {
-    const { refused, source, ending } = machine.state;
-    if (!idle || !message || refused || ending || source !== "write") return;
-    notify(message);
-    load();
-  });
-  machine.addEventListener("change", () => replan(!machine.busy, machine.state.message));
   let chosenMachine = draft.value.machine;
   draft.addEventListener("change", () => {
     if (draft.value.port !== "sim" && draft.value.check === "repair") choose("check")("finish");

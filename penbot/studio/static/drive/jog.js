@@ -1,6 +1,6 @@
 // Moving the pen by hand, and what is stored for a machine.
+import { confirmed } from "../lib/dialogs.js";
 import { button, field, group, h, notify, put, select, setText } from "../lib/dom.js";
-import { confirmed } from "./question.js";
 
 const WAYS = {
   up: ["Move away from you", 0, 1],
@@ -9,11 +9,19 @@ const WAYS = {
   down: ["Move towards you", 0, -1],
 };
 
-export function jogView(machine, draft, offers) {
+/** `replan` is called when a setting may have been stored, since the plan depends on them. */
+export function jogView(machine, draft, offers, replan) {
   // Presses during a move are dropped, not queued: they would carry the machine on after the hand has left.
   const order = (name, body) => !machine.busy && machine.order(name, { choice: draft.value, ...body });
   const jog = (action, byMm) => order("jog", { action, by_mm: byMm });
   const step = (way) => jog("move_by", WAYS[way].slice(1).map((sign) => sign * draft.value.step_mm));
+
+  let storing = false;
+  async function store(name, body) {
+    if ((await order(name, body)) === false) return;
+    storing = true;
+    draw();
+  }
 
   async function forget() {
     const { machine: name } = draft.value;
@@ -22,6 +30,7 @@ export function jogView(machine, draft, offers) {
     await machine.order("stop");
     await machine.order("forget", { machine: name });
     notify(`${name} has its shipped settings again.`);
+    await replan();
   }
 
   function onkeydown(event) {
@@ -44,11 +53,11 @@ export function jogView(machine, draft, offers) {
   const [up, down] = [button("Pen up", () => jog("lift")), button("Pen down", () => jog("lower"))];
   const where = h("output", { class: "chip", "aria-label": "Where the pen is" });
   const forPlotters = [
-    button("Find pen heights", () => order("calibrate", { what: "heights" })),
-    button("Test directions", () => order("calibrate", { what: "axes" })),
+    button("Find pen heights", () => store("calibrate", { what: "heights" })),
+    button("Test directions", () => store("calibrate", { what: "axes" })),
     button("Set zero here", () => jog("set_zero")),
   ];
-  const settings = [button("Set corner here", () => jog("set_origin")), ...forPlotters];
+  const settings = [button("Set corner here", () => store("jog", { action: "set_origin" })), ...forPlotters];
   const forgetting = button("Forget settings", forget, { kind: "quiet" });
   const beside = h("div", { class: "pen" }, field("Step", sizes), h("div", { class: "columns" }, up, down));
   const hint = h("small");
@@ -57,6 +66,11 @@ export function jogView(machine, draft, offers) {
   const whole = group("Move the pen", h("div", { class: "jog" }, pad, beside), where, more);
 
   function draw() {
+    if (storing && !machine.busy) {
+      storing = false;
+      if (machine.state.message && !machine.state.refused) notify(machine.state.message);
+      replan();
+    }
     const { phase, position_mm: atMm, pen_down: penDown } = machine.state ?? {};
     // They stay enabled during a short move, or the one in use would lose the focus.
     const off = machine.busy && phase !== "moving";

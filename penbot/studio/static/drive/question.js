@@ -40,17 +40,3 @@ export function questionView(machine, root) {
   root.addEventListener("shown", () => dialog.open && dialog.focus());
   return dialog;
 }
-
-/** For what can't be undone. */
-export function confirmed(title, words, verb) {
-  return new Promise((resolve) => {
-    const agree = button(verb, () => dialog.close("yes"), { kind: "danger" });
-    const buttons = [button("Cancel", () => dialog.close()), agree];
-    const row = h("div", { class: "row" }, h("span", { class: "spacer" }), buttons);
-    const onclose = () => (dialog.remove(), resolve(dialog.returnValue === "yes"));
-    const form = h("form", {}, h("h2", {}, title), h("p", {}, words), row);
-    const dialog = h("dialog", { class: "asking", "aria-label": title, onclose }, form);
-    document.body.append(dialog);
-    dialog.showModal();
-  });
-}

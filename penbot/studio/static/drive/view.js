@@ -42,7 +42,7 @@ async function build(root, machine) {
   });
   const middle = h("div", { class: "middle" }, paper.element, findingsView(machine, paper, job.open));
   root.append(
-    h("div", { class: "panel" }, unfinished, setup, job, jogView(machine, draft, offers)),
+    h("div", { class: "panel" }, unfinished, setup, job, jogView(machine, draft, offers, job.refresh)),
     h("div", { class: "stage" }, problem, questionView(machine, root), middle, controlBar(machine, draft, job)),
   );
   await machine.look();

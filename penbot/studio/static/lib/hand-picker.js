@@ -1,5 +1,6 @@
 // Chooses, makes, renames, imports and removes the user's own hands. Every picker on the page shows the same choice.
 import { call, download } from "./api.js";
+import { ask } from "./dialogs.js";
 import { button, field, filePicker, group, h, notify, select } from "./dom.js";
 
 const CHOSEN = "penbot.own-hand";
@@ -10,33 +11,6 @@ export const announce = () => dispatchEvent(new Event("hands-changed"));
 export function writeWith(key) {
   sessionStorage["penbot.use-hand"] = key;
   location.hash = "write";
-}
-
-/** A dialog that stays open, with the reason, if `act` is refused. */
-export function ask(title, verb, fields, act) {
-  const problem = h("p", { class: "problem", role: "alert" });
-  async function onsubmit(event) {
-    event.preventDefault();
-    confirm.disabled = true;
-    await act().then(
-      () => dialog.close(),
-      (error) => (problem.textContent = error.message),
-    );
-    confirm.disabled = false;
-  }
-  const confirm = button(verb, null, { kind: "primary", type: "submit" });
-  const buttons = h(
-    "div",
-    { class: "row" },
-    h("span", { class: "spacer" }),
-    button("Cancel", () => dialog.close()),
-    confirm,
-  );
-  const form = h("form", { onsubmit }, h("h2", {}, title), fields, problem, buttons);
-  const dialog = h("dialog", { class: "asking", "aria-label": title, onclose: () => dialog.remove() }, form);
-  document.body.append(dialog);
-  dialog.showModal();
-  dialog.querySelector("input")?.select();
 }
 
 /**

@@ -1,7 +1,7 @@
 // The form's strokes and parts in writing order, and the controls for whichever of them is selected.
 import { call } from "../lib/api.js";
 import { button, field, group, h, select } from "../lib/dom.js";
-import { ask } from "../lib/hand-picker.js";
+import { ask } from "../lib/dialogs.js";
 import { openPart, removeSelection } from "./gestures.js";
 import { picture, redraw, titleOf } from "./pictures.js";
 

@@ -1,7 +1,7 @@
 // Which character is open, its forms, and what the hand already holds.
 import { call } from "../lib/api.js";
 import { button, field, group, h, select } from "../lib/dom.js";
-import { ask } from "../lib/hand-picker.js";
+import { ask } from "../lib/dialogs.js";
 import { picture, redraw, titleOf } from "./pictures.js";
 import { columns, numberBox } from "./steps.js";
 

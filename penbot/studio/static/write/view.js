@@ -14,6 +14,7 @@ import { Player } from "./player.js";
 import { spreadsheetGroup } from "./spreadsheet.js";
 
 const PAUSE_MS = 300;
+const LETTER_PAUSE_MS = 2000; // Planning several sheets would hold up the next key.
 const NO_INK = { printed_mm: "", controls_mm: "", stroke_starts: "", pressure: "", pen: "" };
 
 export async function start(root) {
@@ -106,7 +107,7 @@ export async function start(root) {
     save.disabled = !shown;
     send.disabled = !shown && !design.table; // The row that is shown may be one that is left out.
     clearTimeout(timer);
-    timer = setTimeout(() => (measure(), spreadsheet.refresh()), PAUSE_MS);
+    timer = setTimeout(() => (measure(), spreadsheet.refresh()), shown?.pages > 1 ? LETTER_PAUSE_MS : PAUSE_MS);
   });
 
   function refresh() {
