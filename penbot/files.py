@@ -3,6 +3,7 @@
 import errno
 import os
 import secrets
+import shutil
 import time
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable, Iterator, Mapping
@@ -106,7 +107,7 @@ def _sweep(folder: Path) -> None:
     with suppress(OSError):
         for draft in folder.glob(f".penbot-{'[0-9a-f]' * 12}.part"):
             if time.time() - draft.stat().st_mtime > _ABANDONED_S:
-                draft.unlink()
+                shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
 
 
 def _unwritable(path: Path, error: OSError) -> BadInput:

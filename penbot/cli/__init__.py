@@ -109,6 +109,9 @@ def _run(arguments: Sequence[str] | None) -> int:
         status = app(arguments, prog_name="penbot", standalone_mode=False, windows_expand_args=False)
     except penbot.PenbotError as error:
         return _failed(str(error), 3 if isinstance(error, penbot.MachineFault) else 2, arguments)
+    except OSError as error:  # Such as a full disk under a scratch file or a library's cache.
+        where = f" at {error.filename}" * bool(error.filename)
+        return _failed(f"The system refused{where}: {error.strerror or error}. Is a disk full or locked?", 2, arguments)
     except typer.TyperException as error:
         command = getattr(getattr(error, "ctx", None), "command_path", "penbot")
         return _failed(f"{error.format_message().rstrip('.')}; see {command} --help.", 2, arguments)

@@ -26,6 +26,7 @@ MOST_UNFINISHED = 50  # Of real jobs, and again of simulated ones.
 _HEADER, _LOG, _SPARE = "journal.json", "log", "spare"
 _SPARE_BYTES = 65_536  # Given up when the disk fills, to make room for the last words.
 _SYNC_S = 1.0
+_BEGINNING_S = 60.0  # Far longer than from making a folder to locking it.
 
 
 class Header(BaseModel, frozen=True, defer_build=True):
@@ -82,8 +83,12 @@ class Journal:
             self._lock.acquire()
         except Timeout as error:
             raise BadInput(f"Job {self.number} is still running in another penbot. Stop that one first.") from error
-        self.mark = _last_mark(folder)
-        self._log = (folder / _LOG).open("ab", buffering=0)
+        try:
+            self.mark = _last_mark(folder)
+            self._log = (folder / _LOG).open("ab", buffering=0)
+        except OSError:
+            self._lock.release()
+            raise
         # A slow disk must not starve the board. What is written outlasts this process even before it is synced.
         self._syncer, self._synced_s = ThreadPoolExecutor(1), 0.0
         self._syncing: Future[None] | None = None
@@ -91,19 +96,24 @@ class Journal:
     @classmethod
     def begin(cls, header: Header, files: Mapping[str, bytes | Sequence[bytes]]) -> Self:
         make_folder(state_folder("jobs"))
+        _sweep()
         _make_room(_on_real_paper(header))
-        journal = None
+        folder = journal = None
         try:
-            journal = cls(_new_folder())
+            journal = cls(folder := _new_folder())
             # The header goes in last: a folder without one is no journal.
             contents = dict(files) | {
                 _SPARE: os.urandom(_SPARE_BYTES),
                 _HEADER: header.model_dump_json(indent=1).encode(),
             }
             write_all({journal.folder / name: content for name, content in contents.items()})
-        except (OSError, BadInput) as error:
+        except (OSError, BadInput, KeyboardInterrupt) as error:
             if journal:
                 journal.remove()
+            elif folder:
+                shutil.rmtree(folder, ignore_errors=True)
+            if isinstance(error, KeyboardInterrupt):
+                raise
             raise BadInput(
                 f"Can't keep a journal in {state_folder('jobs')}. Make room there, and try again."
             ) from error
@@ -216,6 +226,16 @@ def _new_folder() -> Path:
         with suppress(FileExistsError):
             (folder := state_folder("jobs") / str(number)).mkdir(mode=0o700)  # It holds a private letter.
             return folder
+
+
+def _sweep() -> None:
+    """A process that is killed as its journal begins or ends leaves a private letter that no listing shows."""
+    for folder in state_folder("jobs").glob("[0-9]*/"):
+        with suppress(OSError):  # A lock that is held, too.
+            if not (folder / _HEADER).exists() and time.time() - folder.stat().st_mtime > _BEGINNING_S:
+                with FileLock(folder / "lock", timeout=0):
+                    pass
+                shutil.rmtree(folder)
 
 
 def _make_room(real: bool) -> None:

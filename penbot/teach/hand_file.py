@@ -1,13 +1,12 @@
 """The hand file that is being taught. It only ever grows at its end, so its owner's edits and comments stay."""
 
 import os
-import tempfile
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
 from penbot.errors import BadInput
-from penbot.files import read_bytes, read_text, write_all
+from penbot.files import draft_for, read_bytes, read_text, write_all
 from penbot.grammar.handfile import FORMAT_VERSION, LIMIT_BYTES, find_base, load_hand
 from penbot.grammar.rules import Rules
 from penbot.grammar.syntax import symbol_named, words_of
@@ -77,15 +76,14 @@ def rewrite(path: Path, content: bytes, verb: str) -> None:
 def _vet(content: bytes, path: Path, verb: str) -> None:
     """A hand that would not open must not replace one that does. The trial lies beside it, to find the same bases."""
     try:
-        with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".penbot-", delete=False) as file:
-            trial = Path(file.name)
+        trial = draft_for(path.with_name(f"{path.name}.trial"))
         try:
             trial.write_bytes(content)
             load_hand(trial)
         except BadInput as error:
             raise BadInput(f"Nothing was {verb}, since {str(error).replace(str(trial), str(path))}") from error
         finally:
-            trial.unlink()
+            trial.unlink(missing_ok=True)
     except OSError as error:
         raise BadInput(f"Can't write {path}: {error.strerror}. Choose another place.") from error
 

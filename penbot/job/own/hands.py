@@ -7,7 +7,6 @@
 So teaching from samples and editing rules never write the same file.
 """
 
-import secrets
 import shutil
 import tempfile
 from dataclasses import dataclass, replace
@@ -17,7 +16,7 @@ from typing import NamedTuple
 from platformdirs import user_data_path
 
 from penbot.errors import BadInput
-from penbot.files import read_text, write_all
+from penbot.files import draft_for, read_text, write_all
 from penbot.grammar.handfile import FORMAT_VERSION, LIMIT_BYTES, load_hand
 from penbot.grammar.syntax import symbol_named, words_of
 from penbot.grammar.writer import hand_names
@@ -110,7 +109,7 @@ def extending(name: str) -> bytes:
 def _make(title: str, base: bytes) -> OwnHand:
     title = _tidy(title)
     files = {BASE: base, TAUGHT: extending(BASE), OWN: extending(TAUGHT), _TITLE: title.encode()}
-    draft = make_folder(_home() / f".{secrets.token_hex(6)}")
+    draft = make_folder(draft_for(_home() / "new"))
     try:
         write_all({draft / name: content for name, content in files.items()})
         folder = draft.rename(_home() / str(max((int(one.name) for one in _folders()), default=0) + 1))
