@@ -1,6 +1,7 @@
 """The streamer, with a robot arm."""
 
 import gc
+import math
 from collections.abc import Callable
 
 from penbot.errors import BadInput, MachineFault
@@ -26,7 +27,15 @@ class ArmSession(Streamer[Turn]):
         self._desk_trusted = False
 
     def joints_rad(self) -> Floats:
-        return self.talk(self.driver.measure())
+        """A hand may have put a joint past its range, but not by a whole turn."""
+        joints_rad = self.talk(self.driver.measure())
+        for joint, angle_rad in zip(self.profile.joints, joints_rad, strict=True):
+            if not joint.range_rad[0] - math.tau < angle_rad < joint.range_rad[1] + math.tau:
+                raise MachineFault(
+                    f"Joint {joint.name} reads {math.degrees(angle_rad):.4g}°, over a turn past its range. "
+                    "Turn it back, or restart the arm's controller."
+                )
+        return joints_rad
 
     def move(self, trajectory: Trajectory) -> None:
         """All the rows, from where the arm stands."""

@@ -3,6 +3,8 @@
 from abc import ABC, abstractmethod
 from contextlib import suppress
 
+import numpy as np
+
 from penbot.errors import MachineFault
 from penbot.firmware.arm.course import Course, lead_in
 from penbot.firmware.arm.dialogue import ArmDialogue, Feedback, Turn
@@ -16,6 +18,7 @@ from penbot.motion.arm.trajectory import Trajectory
 _CLOSEST = 0.75  # Of a period: the least time between setpoints, however late the first was.
 _BLIND_S = 0.25
 _SETTLE_S = 5.0
+_LONGEST_LEAD_IN_RAD = 0.2  # Far more than a joint sags.
 _ROUNDING_S = 1e-9  # A clock that is a sum of floats may stop this short of the time that was waited for.
 
 
@@ -93,6 +96,8 @@ class PacedDriver:
         watch.begin((yield from self._bus.measure()))
         held_rad = yield from self._bus.engage(rows_rad)
         self._bus.raise_trouble()
+        if np.abs(held_rad - rows_rad[0]).max() > _LONGEST_LEAD_IN_RAD:
+            raise MachineFault("The arm's angles jumped as its motors took hold. Was the arm moved? Try again.")
         course = Course(self._profile, trajectory, advance)
         self._stream = _Stream(self._profile, self._bus, watch, course, trajectory.period_s)
         yield from self._stream.run(lead_in(self._profile, trajectory.period_s, held_rad, rows_rad[0]))

@@ -10,7 +10,7 @@ from penbot.firmware.dialogue import Dialogue
 SILENCE_S = 5.0
 WINDOW = 4  # Unanswered commands. USB holds them back while the FIFO is full, and a stop waits behind them.
 SPOIL = "!"  # Makes an error of any half line that the board holds. A bare line end would run it.
-_VERSION = re.compile(r"(V,)?EBB\S* EB Firmware Version (\d+)\.(\d+)\.(\d+).*")
+_VERSION = re.compile(r"(V,)?EBB\S* EB Firmware Version (\d{1,4})\.(\d{1,4})\.(\d{1,4}).*")
 _ANSWERS = {
     "QG": re.compile(r"[0-9A-F]{2}"),
     "QC": re.compile(r"\d{4},\d{4}"),

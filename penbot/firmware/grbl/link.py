@@ -178,7 +178,7 @@ class GrblLink:
         at = advance or Advance(len(lines))
         sizes: deque[int] = deque()
         said: list[str] = []
-        room, polls = self.receive_bytes, 0
+        room, polls, position = self.receive_bytes, 0, None
         asked_s = active_s = self.now_s
         while sizes or at.sent < at.limit:
             outgoing = b""
@@ -196,7 +196,8 @@ class GrblLink:
                 if isinstance(reply, Status):
                     polls = 0
                     if sizes:
-                        active_s = self.now_s if reply.state in ("Run", "Home") else active_s
+                        moving = reply.state == "Home" or (reply.state == "Run" and reply.position != position)
+                        active_s, position = self.now_s if moving else active_s, reply.position
                         _raise_on_stall(reply, lines[at.accepted], self.now_s - active_s, patience_s)
                     watch(reply)
                 elif reply == "ok" and sizes:

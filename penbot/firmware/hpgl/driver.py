@@ -45,6 +45,8 @@ class HpglDriver:
         self._limits = list(map(int, limits))
         yield from link.number(wire.LINE_ERROR)
         self._buffer_bytes = min((yield from link.number(wire.FREE_BYTES)), self._firmware.buffer_bytes)
+        if self._buffer_bytes <= 0:
+            raise MachineFault("The plotter says that its empty buffer has no room. Check the cable for noise.")
 
     def admit(self, program: Program) -> Dialogue[None]:
         yield from ()

@@ -92,9 +92,11 @@ class Stream:
 
     def _hear_number(self, number: int) -> None:
         question, self._question = self._question, b""
-        if self._due and number & (wire.READY | wire.IN_ERROR):  # A poll that crossed it has neither bit.
+        is_status = self._due and number & (wire.READY | wire.IN_ERROR)  # A poll that crossed it has neither bit.
+        if question or (is_status and self._status is None):  # Babble must not put off the polls for ever.
+            self._heard_s, self._unanswered = self._link.now_s, 0
+        if is_status:
             self._status = number
-        self._heard_s, self._unanswered = self._link.now_s, 0
         if question == wire.FREE_BYTES:
             taken_bytes = self._sent_bytes - self._size + min(number, self._size)
             self._idle_polls += 1

@@ -72,7 +72,7 @@ class MarlinDriver(PrinterDriver):
         self._answers_at_once = named[0] >= "2.1" or profile.pen.kind != "z"
         yield from link.command([FINISH, _HOLD_MOTORS], _BOOT_S)
         # With ADVANCED_OK, an idle board tells how many blocks its planner really holds.
-        self._blocks = max([self._blocks, *map(int, (yield from link.ask(FINISH, r"ok N\d+ P(\d+) B")))])
+        self._blocks = max([self._blocks, *map(int, (yield from link.ask(FINISH, r"ok N\d+ P(\d{1,4}) B")))])
         settings = yield from self._query("M503", rf"M(?:92|665)(?: [A-Z]{DECIMAL})+")
         _check_settings({line.split()[0]: line.split()[1:] for line in reversed(settings)}, profile)
         if profile.pen.kind == "servo" and not (yield from self._query(f"M280 P{self._marlin.servo}", r"Servo \d+:")):

@@ -64,6 +64,7 @@ class UrDriver:
         watch = Watch(self._profile, trajectory, advance, feedback)
         status = yield from self._get_ready()
         watch.begin(np.array(status.joints_rad))
+        watch.begin(np.array(status.target_rad))  # The lead-in starts there.
         ticket = self._ticket = max(status.ticket, status.ticket_given, self._ticket) % 1_000_000 + 1
         ahead = round(self._table.ahead_s / period_s)
         feeder = Feeder(self._rtde, ticket, ahead, trajectory, advance, status.target_rad)

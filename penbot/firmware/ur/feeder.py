@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from penbot.errors import MachineFault
 from penbot.firmware.dialogue import Advance
 from penbot.firmware.ur.rtde import Rtde, Status
 from penbot.firmware.ur.script import BATCH_ROWS
@@ -46,6 +47,8 @@ class Feeder:
     def order(self, status: Status | None) -> bytes:
         """`status` is None until the script has started."""
         filled, played = (status.filled, status.played) if status else (0, 0)
+        if not 0 <= min(filled, played) <= max(filled, played) <= self._advance.sent - self._offset:
+            raise MachineFault("The robot counts rows that it was not sent. Close any other program that talks to it.")
         self._stuck = self._stuck + 1 if self._filled == filled < self._end else 0
         if self._stuck >= _STUCK_ANSWERS or not status:
             self._end, self._stuck = filled, 0

@@ -1,5 +1,6 @@
 """The host's end of RTDE."""
 
+import math
 import struct
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -58,6 +59,7 @@ class Rtde:
         self._framer = wire.Framer()
         self._replies: dict[int, bytes] = {}
         self._recipe = 0
+        self._latest_s = -math.inf  # By the robot's clock.
 
     def software(self) -> ArmDialogue[tuple[int, int]]:
         """Agree on the protocol, and return the major and minor version of the controller's software."""
@@ -77,7 +79,7 @@ class Rtde:
         yield from self.pause(before)
         if (yield from self._ask(wire.START)) != b"\1":
             raise MachineFault("The robot refuses to start RTDE. Restart its controller.")
-        self.streaming = True
+        self.streaming, self._latest_s = True, -math.inf
         return (yield from self.news())[-1]
 
     def pause(self, before: bytes = b"") -> ArmDialogue[None]:
@@ -124,11 +126,14 @@ class Rtde:
         return self.now_s if asked_s is None else asked_s
 
     def _take(self, heard: bytes) -> list[Status]:
+        """Waits go by the robot's clock, so a cycle in which it stands still is no news. Nor is one with a NaN."""
         statuses = []
         for kind, payload in self._framer.feed(heard):
             if kind == wire.DATA and len(payload) == _STATUS.size:
                 values = _STATUS.unpack(payload)
-                statuses.append(Status._make((*values[1:-12], values[-12:-6], values[-6:])))
+                if values[1] > self._latest_s and math.isfinite(sum(values)):
+                    self._latest_s = values[1]
+                    statuses.append(Status._make((*values[1:-12], values[-12:-6], values[-6:])))
             else:
                 self._replies[kind] = payload
         return statuses

@@ -17,7 +17,7 @@ from penbot.machine.arm.xarm import Xarm
 _PATIENCE_S = 1.0
 _ENABLING_S = 5.0  # The brakes open one by one.
 _TAKE_UP_S = 0.05  # For a command to take effect.
-_IDENTITY = re.compile(rb"(\d+),(\d+),")
+_IDENTITY = re.compile(rb"\b(\d{1,4}),(\d{1,4}),")
 _GARBLED = "The reply is not an xArm's. Check the address, and that nothing else answers on its port 502."
 _NOT_READY = "The arm is not ready to move: someone else has stopped it. Close other programs that control it."
 
