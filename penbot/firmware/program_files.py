@@ -17,7 +17,9 @@ def read_program(path: Path) -> str:
     return read_bytes(path, _LIMIT_BYTES).decode("utf-8-sig", errors="replace")
 
 
-def require_whole(path: Path, own_opening: Sequence[str], *, pen_down: bool, drew_and_went_home: bool) -> None:
+def require_whole(
+    path: Path, own_opening: Sequence[str], *, pen_down: bool, drew_and_went_home: bool, text: str = ""
+) -> None:
     """Refuse a file that was cut short, as far as the state that it leaves the machine in can tell.
 
     penbot's own files always end at home with the pen up. Another program's may end anywhere, but hardly in a stroke
@@ -25,7 +27,7 @@ def require_whole(path: Path, own_opening: Sequence[str], *, pen_down: bool, dre
     """
     if drew_and_went_home and not pen_down:
         return
-    text = read_program(path)
+    text = text or read_program(path)
     if re.match(r"[\r\n]+".join(map(re.escape, own_opening)), text):
         raise BadInput(
             f"{path} is cut short: it starts as penbot's files do, but doesn't end at home with the pen up. "

@@ -34,7 +34,7 @@ _LEAST_PEN_REACH_MM = 0.3  # So that all ordinary pens get the same layout.
 _LINE_RESERVE = 1.5  # In x-heights, for the slant and the drifting margin.
 _LEAST_SQUEEZE = 0.7
 _CELL_INSET = 0.04  # In x-heights, beyond the reach of the pen.
-_SECTION_WEIGHT = 6000  # About three sheets.
+_SECTION_WEIGHT = 4000  # Two to four sheets.
 _Fitted = TypeVar("_Fitted")
 _Setter = Callable[[list[Line], list[WordInk], Place], Composed]
 

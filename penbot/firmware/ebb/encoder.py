@@ -5,14 +5,16 @@ from itertools import pairwise
 
 import numpy as np
 
-from penbot.firmware.ebb.guard import rehearse
+from penbot.firmware.ebb.guard import rehearse, rehearse_parts
 from penbot.firmware.ebb.pen import Servo
-from penbot.firmware.ebb.slices import Slices, slice_strokes, slice_travels
+from penbot.firmware.ebb.slices import Slices, slice_strokes, slice_travels, stroke_batches
 from penbot.firmware.program import NO_STROKE, Program
 from penbot.ink.arrays import Ints
 from penbot.machine.ebb import Ebb
 from penbot.machine.profile import Profile
 from penbot.motion.plan import Plan
+
+_BATCH_TRAVELS = 4096
 
 
 def encode(plan: Plan, profile: Profile) -> Program:
@@ -22,16 +24,23 @@ def encode(plan: Plan, profile: Profile) -> Program:
 def _body(plan: Plan, profile: Profile) -> tuple[list[str], Ints]:
     """The lines, and the stroke of each."""
     servo, generation = Servo(profile), profile.firmware_as(Ebb).generation
-    strokes, landings = slice_strokes(plan.ink, profile)
+    strokes: list[list[str]] = []
     zero = np.zeros((1, 2), np.int64)
-    travels = slice_travels(np.vstack([landings, zero]) - np.vstack([zero, landings + strokes.piece_steps]), profile)
-    *ways, home = _pieces(travels, generation)
+    landings, lifts = [], [zero]
+    for part in stroke_batches(plan.ink):
+        slices, landing = slice_strokes(part, profile)
+        strokes += _pieces(slices, generation)
+        landings.append(landing)
+        lifts.append(landing + slices.piece_steps)
+    spans = np.vstack([*landings, zero]) - np.vstack(lifts)
+    travels: list[tuple[list[str], int]] = []
+    for batch in np.split(spans, range(_BATCH_TRAVELS, len(spans), _BATCH_TRAVELS)):
+        slices = slice_travels(batch, profile)
+        travels += zip(_pieces(slices, generation), slices.ms[slices.starts[:-1]].tolist(), strict=True)
+    *ways, (home, _) = travels
     # A pen that is lifted as soon as it is lowered never reaches the paper.
     bodies = [
-        [*servo.arrive(way, ms), *(drawn or servo.dot), *servo.leave]
-        for way, ms, drawn in zip(
-            ways, travels.ms[travels.starts[:-2]].tolist(), _pieces(strokes, generation), strict=True
-        )
+        [*servo.arrive(*way), *(drawn or servo.dot), *servo.leave] for way, drawn in zip(ways, strokes, strict=True)
     ]
     bodies[-1][-1:] = servo.lift
     stroke = np.repeat([*range(len(bodies)), NO_STROKE], [*map(len, bodies), len(home)])
@@ -63,9 +72,12 @@ def assemble(
     count = len(servo.opening())
     strokes = np.pad(np.array(stroke, np.int64), (count, 0), constant_values=NO_STROKE)
     numbers = np.array([*[0] * count, *file_line]) if file_line else None
-    course = rehearse(Program((*servo.opening(), *body), strokes, 0.0, numbers), profile)
-    longest_ms = np.diff(course.times_ms[np.append(np.flatnonzero(course.moves_pen), -1)]).max()
-    return Program((*servo.opening(longest_ms), *body), strokes, float(course.times_ms[-1]) / 1000, numbers)
+    pen_times_ms, end_ms = [], 0.0
+    for course in rehearse_parts(Program((*servo.opening(), *body), strokes, 0.0, numbers), profile):
+        pen_times_ms.append(course.times_ms[:-1][course.moves_pen])
+        end_ms = float(course.times_ms[-1])
+    longest_ms = np.diff(np.concatenate([*pen_times_ms, [end_ms]])).max()
+    return Program((*servo.opening(longest_ms), *body), strokes, end_ms / 1000, numbers)
 
 
 def _pieces(slices: Slices, generation: int) -> list[list[str]]:

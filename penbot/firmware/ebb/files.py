@@ -3,7 +3,9 @@
 The pen's heights, slews and waits are the profile's, whatever the file says, since those are what its user confirmed.
 """
 
-from itertools import pairwise
+import re
+from collections.abc import Iterator
+from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -18,9 +20,10 @@ from penbot.firmware.program import NO_STROKE, Program
 from penbot.firmware.program_files import require_whole
 from penbot.machine.profile import Profile
 
-LIMIT_BYTES = 20_000_000
+LIMIT_BYTES = 200_000_000  # 100,000 short strokes take 85 MB.
 _PIECE_MS = 100  # A stop waits behind the running move, so long ones are cut up.
-_LONGEST_MS, _MOST_LINES = 600_000, 1_000_000
+_LONGEST_MS, _MOST_LINES = 600_000, 5_000_000
+_MOST_SPACES = 200  # No command has so many characters, and an endless line is not taken apart.
 _LEFT_TO_THE_DRIVER = {"SC", "SR", "CU", "CS", "SL", "V", "QB", "QC", "QE", "QG", "QL", "QM", "QP", "QR", "QS", "QU"}
 
 
@@ -34,7 +37,7 @@ def load_ebb(path: Path, profile: Profile) -> Program:
     except BadInput as error:
         raise BadInput(f"{path}: {error}") from error
     done = max(stroke) != NO_STROKE and not course.steps[-1].any()
-    require_whole(path, Servo(profile).opening()[:4], pen_down=numbers[-1] == 0, drew_and_went_home=done)
+    require_whole(path, Servo(profile).opening()[:4], pen_down=numbers[-1] == 0, drew_and_went_home=done, text=text)
     home = travel_lines(-course.steps[-1], profile)
     return assemble(body + home, stroke + [NO_STROKE] * len(home), profile, numbers + [0] * len(home))
 
@@ -45,16 +48,18 @@ def _translate(text: str, servo: Servo) -> tuple[list[str], list[int], list[int]
     numbers: list[int] = []
     stroke: list[int] = []
     down = False
-    rows = [(number, "".join(row.split()).upper(), row) for number, row in enumerate(text.splitlines(), 1)]
+    rows = re.split(r"\r\n?|\n", text, maxsplit=_MOST_LINES)
+    if len(rows) > _MOST_LINES:
+        raise BadInput(f"It has over {_MOST_LINES:,} lines. Split it up.")
     # An early start on a landing is left out, since the landing itself gets the profile's whole wait.
-    switches = pairwise(row for row in rows if row[1].startswith("SP"))
+    switches = pairwise(row for row in _tidied(rows) if row[1].startswith("SP"))
     early = {one[0] for one, then in switches if one[1] == servo.sink and then[1].startswith("SP,0")}
-    for number, line, written in [*rows, (0, "SP,1", "")]:
+    for number, line, written in chain(_tidied(rows), [(0, "SP,1", "")]):
         if not line or number in early:
             continue
-        name, *fields = line.split(",")
         if not COMMAND.fullmatch(line):
             raise BadInput(f"Line {number}, {written[:40]!a}, is no EBB command. Correct or remove it.")
+        name, *fields = line.split(",")
         if name in _LEFT_TO_THE_DRIVER or line in ("EM,1,1", "EM,0,0") or (name == "S2" and line in servo.lower):
             continue
         lifts = False
@@ -74,6 +79,11 @@ def _translate(text: str, servo: Servo) -> tuple[list[str], list[int], list[int]
         if len(body) > _MOST_LINES:
             raise BadInput(f"It makes over {_MOST_LINES:,} moves. Split it up.")
     return body, numbers, stroke + [NO_STROKE] * (len(body) - len(stroke))
+
+
+def _tidied(rows: list[str]) -> Iterator[tuple[int, str, str]]:
+    """Each row's number, its command, and the row as it was written."""
+    return ((number, "".join(row.split(maxsplit=_MOST_SPACES)).upper(), row) for number, row in enumerate(rows, 1))
 
 
 def _cut(ms: int, one: int, two: int) -> list[str]:

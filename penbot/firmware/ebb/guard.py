@@ -1,6 +1,7 @@
 """The board checks no bounds, and silently skips a move that is too fast. So a program is run on paper first."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -21,6 +22,7 @@ _KINDS = {name: kind for kind, name in enumerate(_FIELDS)}
 COMMAND = re.compile(r"[A-Z][A-Z0-9]?(?:,-?[0-9]{1,10}){0,8}")
 _SETTINGS = (4, 5, 8, 11, 12)
 _PROBES = 8
+_PART_LINES = 32_768
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,11 +47,32 @@ def vet(program: Program, profile: Profile) -> None:
 
 
 def rehearse(program: Program, profile: Profile, bounded: bool = True) -> Course:
+    parts = list(rehearse_parts(program, profile, bounded))
+    # A part's last time and place are the next one's first.
+    early = [{name: rows[: len(part.timed)] for name, rows in vars(part).items()} for part in parts[:-1]]
+    return Course(
+        **{name: np.concatenate([*(one[name] for one in early), last]) for name, last in vars(parts[-1]).items()}
+    )
+
+
+def rehearse_parts(program: Program, profile: Profile, bounded: bool = True) -> Iterator[Course]:
+    """A part ends with a lift, since only the time and the place carry over one."""
+    lines, first, time_ms, at_steps = program.lines, 0, 0.0, np.zeros(2, np.int64)
+    while True:
+        lifts = (at + 1 for at in range(first + _PART_LINES, len(lines)) if lines[at].startswith("SP,1,"))
+        end = next(lifts, len(lines))
+        yield (part := _rehearse(program, slice(first, end), time_ms, at_steps, profile, bounded))
+        if end == len(lines):
+            return
+        first, time_ms, at_steps = end, part.times_ms[-1], part.steps[-1]
+
+
+def _rehearse(program: Program, part: slice, time_ms: float, at_steps: Ints, profile: Profile, bounded: bool) -> Course:
     def refuse(faulty: Flags, reason: str, remedy: str = "Correct or remove it") -> None:
         if len(where := np.argwhere(faulty)):
-            raise BadInput(f"Can't send {program.describe_line(where[0, 0])}: {reason}. {remedy}.")
+            raise BadInput(f"Can't send {program.describe_line(part.start + where[0, 0])}: {reason}. {remedy}.")
 
-    table = in_batches(_parse, np.array(program.lines, dtype=object))
+    table = in_batches(_parse, np.array(program.lines[part], dtype=object))
     kind, fields = table[:, 0], table[:, 1:]
     refuse(kind < 0, "it is no SM, XM, T3 or SP command with the right numbers")
     steady, timed, switches, sets_level, configures, _ = (kind == each for each in _KINDS.values())
@@ -71,7 +94,9 @@ def rehearse(program: Program, profile: Profile, bounded: bool = True) -> Course
     lifts = switches & (first == 1)
     lowers, pen_lines, sinks = switches & ~lifts, np.flatnonzero(moves_pen), np.zeros_like(lifts)
     sinks[pen_lines[:-1]] = (lowers & (ticks == 0))[pen_lines[:-1]] & lowers[pen_lines[1:]]
-    pen_down = (moves_pen & ~lifts)[np.maximum.accumulate(np.where(moves_pen & ~sinks, np.arange(len(kind)), 0))]
+    pen_down = (moves_pen & ~lifts & ~sinks)[
+        np.maximum.accumulate(np.where(moves_pen & ~sinks, np.arange(len(kind)), 0))
+    ]
 
     span, made = np.maximum(ticks, 1)[:, None], fields[:, 1:3] * steady[:, None]
     rate, accel, jerk = (fields[:, [at, at + 3]] * timed[:, None] for at in (1, 2, 3))
@@ -88,7 +113,7 @@ def rehearse(program: Program, profile: Profile, bounded: bool = True) -> Course
     runs = np.flatnonzero(clears | ~carries)
     opening = cleared(rate[runs], accel[runs], jerk[runs])
     carried, accumulators = carry(gain(span, rate, accel, jerk), opening, np.append(runs, len(kind)))
-    steps = np.vstack([[0, 0], np.cumsum(made + carried, axis=0)])
+    steps = at_steps + np.vstack([[0, 0], np.cumsum(made + carried, axis=0)])
 
     bow_steps = (np.abs(accel) + np.abs(jerk) * span).max(axis=1) * (ticks**2 / 8 / STEP)
     for probe in range(1, _PROBES + 1) if bounded else ():
@@ -102,7 +127,7 @@ def rehearse(program: Program, profile: Profile, bounded: bool = True) -> Course
             )
             reason = f"it takes {axis} outside the {low_mm:g} to {high_mm:g} mm of {profile.name}"
             refuse(beyond, reason, "Move or shrink the drawing")
-    times_ms = np.append(0, np.cumsum(ticks)) / TICKS_PER_MS
+    times_ms = time_ms + np.append(0, np.cumsum(ticks)) / TICKS_PER_MS
     return Course(times_ms, steps, accumulators, timed, moves | moves_pen, moves_pen, pen_down, bow_steps)
 
 

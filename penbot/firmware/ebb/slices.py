@@ -12,6 +12,7 @@ Every piece clears the accumulators and starts on a whole step. So pieces are in
 up at any stroke.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -29,7 +30,7 @@ from penbot.motion.timing.retime import Timing, retime
 
 _FINENESS = 1.0  # Of the timing of a faired path. Half as fine loses 0.4 %.
 _BATCH_MM, _SEGMENT_MM = 5000, 0.5  # Timing needs much memory, so strokes go in batches. A segment counts as ink.
-_BATCH_TRAVELS, _BATCH_LINES = 4096, 4096
+_BATCH_LINES = 4096
 _PAST_STEPS = 0.01  # A travel aims this far beyond its last step, so that no rounding can lose it.
 
 
@@ -68,17 +69,18 @@ def _commands(name: str, table: Ints) -> list[str]:
     return [line for rows in batches for line in (form * len(rows) % tuple(rows.ravel().tolist())).splitlines()]
 
 
+def stroke_batches(ink: Drawing) -> Iterator[Drawing]:
+    """Parts that are small enough to slice."""
+    sizes_mm = np.cumsum(np.abs(np.diff(ink.controls_mm)).sum(axis=1) + _SEGMENT_MM)
+    _, firsts = np.unique(sizes_mm[ink.stroke_starts[:-1]] // _BATCH_MM, return_index=True)
+    return (ink.taking(np.arange(*ends)) for ends in pairwise([*firsts, ink.stroke_count]))
+
+
 def slice_strokes(ink: Drawing, profile: Profile) -> tuple[Slices, Ints]:
     """Each stroke's moves, and the step on which it starts."""
     pace = drawing_pace(profile)
-    sizes_mm = np.cumsum(np.abs(np.diff(ink.controls_mm)).sum(axis=1) + _SEGMENT_MM)
-    _, firsts = np.unique(sizes_mm[ink.stroke_starts[:-1]] // _BATCH_MM, return_index=True)
-    batches = []
-    for first_stroke, end_stroke in pairwise([*firsts, ink.stroke_count]):
-        starts = ink.stroke_starts[first_stroke : end_stroke + 1]
-        path = fair(ink.controls_mm[starts[0] : starts[-1]], starts - starts[0], pace.limits, pace.fairing_mm)
-        batches.append(_sample(retime(path, pace.limits, _FINENESS), pace))
-    counts, ms, points_mm = map(np.concatenate, zip(*batches, strict=True))
+    path = fair(ink.controls_mm, ink.stroke_starts, pace.limits, pace.fairing_mm)
+    counts, ms, points_mm = _sample(retime(path, pace.limits, _FINENESS), pace)
     starts, points = starts_of(counts), points_mm @ steps_matrix(profile).T
     slices = _spline(starts, ms, points, pace.blended)
     # The first step comes after a whole step of travel, so start ahead of the curve and not behind it.
@@ -94,11 +96,8 @@ def slice_travels(steps: Ints, profile: Profile) -> Slices:
     # The spline stops short at both ends, so a longer line is timed. Shrinking it to fit breaks no limit.
     spare_mm = profile.firmware_as(Ebb).travel_mm_s2 * (LONGEST_MS / 1000) ** 2 / 4 * (spans_mm != 0)
     timed_mm = spans_mm + spare_mm * np.exp(1j * np.angle(spans_mm))
-    batches = []
-    for lines_mm in np.split(timed_mm, range(_BATCH_TRAVELS, len(steps), _BATCH_TRAVELS)):
-        path = plane_path(lines_mm[:, None] * np.linspace(0, 1, 4), np.arange(len(lines_mm) + 1))
-        batches.append(_sample(retime(path, pace.limits, fineness=2), pace))
-    counts, ms, points_mm = map(np.concatenate, zip(*batches, strict=True))
+    path = plane_path(timed_mm[:, None] * np.linspace(0, 1, 4), np.arange(len(timed_mm) + 1))
+    counts, ms, points_mm = _sample(retime(path, pace.limits, fineness=2), pace)
     starts = starts_of(counts)
     piece, along_mm = run_index(starts), np.hypot(*points_mm.T)
     along_mm -= along_mm[starts[:-1]][piece]
