@@ -15,7 +15,7 @@ from penbot.ink.xml_input import parse_xml
 
 # Millimetres or seconds in one of each unit. Any other unit, such as a device's own, is left as it is.
 _UNITS = {"m": 1000.0, "cm": 10.0, "himetric": 0.01, "in": 25.4, "pt": 25.4 / 72, "pc": 25.4 / 6, "ms": 0.001}
-_VALUE = re.compile(r"""\s*([!'"]?)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|[TF*?])""")
+_VALUE = re.compile(r"""\s*+([!'"]?)\s*+([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|[TF*?])""")
 _XML_ID = "{http://www.w3.org/XML/1998/namespace}id"
 Notes = dict[str | None, str]
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")

@@ -11,6 +11,7 @@ from penbot.errors import BadInput
 from penbot.ink.labelled import MAX_COORDINATE, LabelledInk, from_rows, to_rows
 from penbot.ink.trace import Sight
 
+MOST_LINES, MOST_POINTS = 1_000_000, 4_000_000  # Points are of one sample: each takes 300 bytes to parse.
 _Point = Annotated[list[float], Field(min_length=2, max_length=3)]
 
 
@@ -32,16 +33,22 @@ def format_jsonl(samples: Iterable[LabelledInk]) -> bytes:
 
 
 def parse_jsonl(content: bytes, name: str) -> list[LabelledInk]:
+    if max(content.count(b"\n"), content.count(b"\r")) > MOST_LINES:
+        raise BadInput(f"{name} is over the limit of {MOST_LINES:,} lines. Split it up.")
     lines = enumerate(content.removeprefix(b"\xef\xbb\xbf").splitlines(), 1)
     return [_parse_line(line, f"{name}, line {number}") for number, line in lines if line.strip()]
 
 
 def _parse_line(content: bytes, where: str) -> LabelledInk:
+    if content.count(b"[") > MOST_POINTS:
+        raise BadInput(f"{where} is over the limit of {MOST_POINTS:,} points in a sample. Split it up.")
     remedy = 'Each line must be UTF-8 JSON such as {"label": "a", "strokes": [[[x, y], ...], ...]}.'
     try:
         line = _Line.model_validate_json(content)
     except ValidationError as error:
         problem = error.errors()[0]
+        if problem["type"] == "json_invalid" and "EOF" in problem["msg"]:
+            raise BadInput(f"{where} is cut short, or its sample runs on over several lines. {remedy}") from error
         key = ".".join(map(str, problem["loc"]))
         raise BadInput(f"{where}{key and ', ' + key}: {problem['msg']}. {remedy}") from error
     columns = min((len(point) for stroke in line.strokes for point in stroke), default=2)

@@ -8,6 +8,7 @@ from xml.parsers import expat
 from penbot.errors import BadInput
 
 MOST_EXPANDED_CHARACTERS = 64_000_000
+MOST_ELEMENTS = 2_000_000
 _OTHER_ENTITY = re.compile(r"&(?!#|(?:amp|lt|gt|quot|apos);)")
 
 
@@ -17,6 +18,8 @@ class _RootReached(Exception):
 
 def parse_xml(content: bytes, name: str, kind: str, *, plain_entities: bool = False) -> Element:
     """`plain_entities` allows those that stand for a piece of text, as Illustrator's do."""
+    if content.count(b"<") - content.count(b"</") > MOST_ELEMENTS:
+        raise BadInput(f"{name} is over the limit of {MOST_ELEMENTS:,} XML elements. Split it up.")
     try:
         _vet_declarations(content, name, plain_entities)
         return fromstring(content)

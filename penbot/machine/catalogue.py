@@ -1,5 +1,6 @@
 """Versioned TOML files that describe hardware: shipped ones by name, a user's own by path."""
 
+import re
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,10 @@ from penbot.files import read_text
 
 FORMAT = 1
 _LIMIT_BYTES = 100_000
+MOST_KEY_PARTS = 100  # tomllib takes the square of this in time and memory.
+_STRING_OR_COMMENT = re.compile(
+    r"""["]{3}(?s:\\.|.)*?(?:"{3}|\Z)|'{3}(?s:.*?)(?:'{3}|\Z)|"(?:\\.|[^"\n])*+"?|'[^'\n]*'?|#.*"""
+)
 
 
 class Table(BaseModel):
@@ -61,9 +66,16 @@ class Catalogue(Generic[T]):
         return table
 
 
+def parse_toml(text: str) -> dict[str, Any]:
+    """Raises ValueError or RecursionError."""
+    if any(key.count(".") >= MOST_KEY_PARTS for key in re.split(r"[\n,=]", _STRING_OR_COMMENT.sub("", text))):
+        raise ValueError(f"a key has over {MOST_KEY_PARTS} parts")
+    return tomllib.loads(text)
+
+
 def read_table(path: Path, noun: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_text(path, _LIMIT_BYTES))
+        return parse_toml(read_text(path, _LIMIT_BYTES))
     except tomllib.TOMLDecodeError as error:
         raise BadInput(f"The {noun} file {path} is not valid TOML: {error}.") from error
     except (RecursionError, ValueError) as error:

@@ -1,7 +1,6 @@
 """Templates: plain text with {{fields}}, or a layout of boxes on a sheet. docs/layouts.md describes each key."""
 
 import re
-import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -11,7 +10,7 @@ from penbot.errors import BadInput
 from penbot.files import read_bytes, read_text
 from penbot.grammar.style import RANGES
 from penbot.grammar.writer import RANDOM_HAND, hand_names
-from penbot.machine.catalogue import Table
+from penbot.machine.catalogue import Table, parse_toml
 from penbot.page.fields import Wording
 from penbot.page.plain_text import plain_text
 from penbot.page.setup import PageSetup
@@ -170,7 +169,7 @@ def parse_template(text: str, name: str = "template.txt", folder: Path | None = 
 
 def _layout(text: str, folder: Path | None) -> Template:
     try:
-        table = tomllib.loads(text)
+        table = parse_toml(text)
     except (ValueError, RecursionError) as error:
         raise BadInput(f"It is not valid TOML: {error}.") from error
     if "format" not in table:

@@ -28,6 +28,8 @@ def format_model(model: Model) -> bytes:
 
 def load_model(path: Path) -> Model:
     arrays = read_arrays(path, MAX_MODEL_BYTES, _damaged(path))
+    if not all(np.isfinite(array).all() for array in arrays.values() if array.dtype.kind == "f"):
+        raise _damaged(path)
     try:
         header = json.loads(str(arrays.pop(_HEADER)))
         if header["format"] != FORMAT:
@@ -42,8 +44,9 @@ def load_reader(path: Path, kind: str | None = None) -> Reader | ImageReader:
     if kind is not None and kind.lower() != model.kind:
         raise BadInput(f"{path} is a model for the {model.kind} reader, not for {kind}. Drop --reader.")
     try:
-        return method_named(model.kind).load(model)
-    except (IndexError, KeyError, TypeError, ValueError) as error:
+        with np.errstate(over="raise", invalid="raise"):
+            return method_named(model.kind).load(model)
+    except (ArithmeticError, IndexError, KeyError, TypeError, ValueError) as error:
         raise _damaged(path) from error
 
 

@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element
 from penbot.errors import BadInput
 from penbot.ink.xml_input import parse_xml
 from penbot.svg.cascade import Cascade
-from penbot.svg.limits import DEPTH, ELEMENTS, MOST_BYTES, Budget
+from penbot.svg.limits import DEPTH, ELEMENTS, MOST_BYTES, STYLE_MARKS, Budget
 from penbot.svg.omissions import Omissions
 from penbot.svg.style import INITIAL, Style, reference
 
@@ -55,6 +55,8 @@ class Document:
             kind = kind_of(element.tag)
             if kind == "style":
                 sheets.append(element)
+                # Not its length: an embedded font is long, but one token.
+                self.budget.spend(STYLE_MARKS, sum(map("".join(element.itertext()).count, "{([:;,")))
             elif kind == "script" or kind in _ANIMATIONS:
                 self.omissions.note(kind if kind == "script" else "animation")
         self._extents: dict[Element, tuple[int, int] | None] = {}

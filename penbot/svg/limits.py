@@ -20,6 +20,7 @@ SEGMENTS = Limit(5_000_000, "segments, counting copies, dashes and hatching")
 CLIPS = Limit(20_000, "clipped areas and measured bounding boxes")
 OVERLAPS = Limit(5_000_000, "overlaps between filled shapes")
 CHARACTERS = Limit(200_000, "characters of text")
+STYLE_MARKS = Limit(500_000, "brackets, colons and commas in style sheets")
 SELECTOR_STEPS = Limit(5_000_000, "steps of CSS selector matching")
 
 

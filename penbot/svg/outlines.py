@@ -70,6 +70,9 @@ def _listed(kind: str, texts: list[str], document: Document) -> Curves:
     if kind == "path":
         from penbot.svg.path_data import is_valid, parse_paths
 
+        # Each of these letters makes at least one segment, and counting them is far quicker than tracing.
+        if sum(map("".join(distinct).lower().count, "lhvcsqta")) > SEGMENTS.most:
+            document.budget.refuse(SEGMENTS)
         curves = parse_paths(list(distinct))
         document.omissions.note("path", sum(not is_valid(text) for text in distinct))
     else:

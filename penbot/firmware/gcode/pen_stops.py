@@ -24,10 +24,9 @@ def with_stops(program: Program, changes: Mapping[int, int], firmware: str) -> b
 def stops_in(path: Path, program: Program) -> tuple[tuple[int, int], ...]:
     """Each stop of the file that the program was read from: the stroke after it, and its pen."""
     assert program.file_line is not None
-    stops = []
+    stops, drawn = [], (program.stroke >= 0) & (program.file_line > 0)
+    file_line, stroke = program.file_line[drawn], program.stroke[drawn]
     for at, line in enumerate(LINE_END.split(read_program(path)), 1):
-        if (stop := STOP.fullmatch(line)) and len(
-            later := program.stroke[(program.file_line > at) & (program.stroke >= 0)]
-        ):
-            stops.append((int(later[0]), int(stop[1])))
+        if (stop := STOP.fullmatch(line)) and (later := np.searchsorted(file_line, at, "right")) < len(stroke):
+            stops.append((int(stroke[later]), int(stop[1])))
     return tuple(stops)

@@ -8,6 +8,7 @@ the pen. Nothing says which character a record is: by custom they are in ASCII o
 import re
 import string
 from collections.abc import Iterator, Mapping
+from itertools import islice
 
 import numpy as np
 
@@ -20,10 +21,13 @@ _HEAD = re.compile(r"[ \d]{4}\d([ \d]{2}\d)", re.ASCII)
 _BASELINE, _X_HEIGHT = 9, 14  # In Hershey's fonts of normal size.
 _SHORT, _TALL, _DEEP = "acemnoruvw", "bdkl", "gjpqy"  # Fraktur has other heights for h, s, x and z.
 _MOST_MISFITS = 3
+MOST_GLYPHS = 10_000
 
 
 def parse_hershey(text: str, name: str) -> Face:
-    records = list(_records(text, name))
+    records = list(islice(_records(text, name), MOST_GLYPHS + 1))
+    if len(records) > MOST_GLYPHS:
+        raise BadInput(f"{name} is over the limit of {MOST_GLYPHS:,} glyphs. Keep its first {len(_ASCII)}.")
     if not records:
         raise BadInput(f"{name} is empty. Choose a Hershey font with glyphs in it.")
     glyphs = {character: glyph for character, glyph in zip(_ASCII, records, strict=False) if glyph.strokes}
