@@ -1,0 +1,68 @@
+"""Limits are kept, and are as docs/limits.md states them."""
+
+import io
+import os
+import zipfile
+
+import numpy as np
+import pytest
+
+import penbot
+from benchmarks.file_kinds import KINDS, LAYOUT
+
+OPEN = {kind.name: kind.open for kind in KINDS}
+
+
+@pytest.mark.parametrize("name", OPEN)
+def test_a_file_past_its_size_is_refused(tmp_path, monkeypatch, name):
+    (tmp_path / name).touch()
+    real = os.fstat
+    monkeypatch.setattr(os, "fstat", lambda file: os.stat_result([*real(file)[:6], 10**11, *real(file)[7:]]))
+    with pytest.raises(penbot.BadInput, match="over the limit"):
+        OPEN[name](tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "piece", "count", "end", "cause"),
+    [
+        ("layout.toml", "", "a.", 50_000, "a = 1", "100 parts"),
+        ("grbl.toml", "x = {", '"a" . ', 10_000, "a = 1}", "deeply nested"),
+        ("ink.jsonl", "", "\r", 1_000_001, "", "1,000,000 lines"),
+        ("ink.jsonl", '{"strokes": [[', "[1,1],", 4_000_000, "[1,1]]]}", "4,000,000 points"),
+        ("ink.jsonl", '{"strokes": [[', "[1,1],", 2, "", "cut short"),
+        ("ink.inkml", "<ink>", "<a/>", 2_000_000, "</ink>", "2,000,000 XML elements"),
+        ("ink.inkml", "<ink><trace>1", " ", 1_000_000, "x</trace></ink>", "not a point"),
+        ("font.jhf", "", "12345  1JZ\n", 10_001, "", "10,000 glyphs"),
+        ("drawing.svg", '<svg><path stroke="red" d="M0 0', "h1", 5_000_001, '"/></svg>', "5,000,000 segments"),
+        ("drawing.svg", "<svg><style>", "a{b:c}", 250_001, "</style></svg>", "style sheets"),
+    ],
+    ids=lambda value: str(value)[:12],
+)
+def test_a_file_that_would_run_away_is_refused(tmp_path, name, start, piece, count, end, cause):
+    (tmp_path / name).write_bytes((start + piece * count + end).encode())
+    with pytest.raises(penbot.BadInput, match=cause):
+        OPEN[name](tmp_path / name)
+
+
+def test_dots_in_a_layouts_strings_and_comments_are_no_key(tmp_path):
+    dots = "a." * 200
+    (tmp_path / "a.toml").write_text(LAYOUT.replace('"{{name}}"', f'"""\\"it\'s\n{dots}""" # {dots}'))
+    text, drawing = penbot.load_template(tmp_path / "a.toml").boxes
+    assert text.text == f"\"it's\n{dots}"
+    assert drawing.svg.startswith(b"<svg viewBox")
+
+
+@pytest.mark.parametrize("harm", ["header", "bzip2", "label"])
+def test_a_damaged_archive_is_refused(tmp_path, harm):
+    arrays = {
+        "images": np.ones((1, 4, 4)),
+        "labels": np.array([0x110000 if harm == "label" else 97], "<u4").view("<U1"),
+    }
+    with zipfile.ZipFile(
+        tmp_path / "a.npz", "w", zipfile.ZIP_BZIP2 if harm == "bzip2" else zipfile.ZIP_STORED
+    ) as archive:
+        for name, array in arrays.items():
+            np.save(file := io.BytesIO(), array)
+            archive.writestr(f"{name}.npy", file.getvalue().replace(b"}", b"(" if harm == "header" else b"}"))
+    with pytest.raises(penbot.BadInput, match="damaged"):
+        OPEN["images.npz"](tmp_path / "a.npz")
