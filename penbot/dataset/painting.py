@@ -3,13 +3,13 @@
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from penbot.grammar.keyed import Keys
 from penbot.ink.arrays import Flags, Floats, Ints, Points
+from penbot.ink.compiled import compiler
 
-_compiled = njit(cache=True, error_model="numpy", fastmath=True, nogil=True)
+_compiled = compiler("the painter of images", fastmath=True, nogil=True)
 _BLANK = -9.0
 
 

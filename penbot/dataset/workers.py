@@ -70,7 +70,7 @@ def _pool(size: int) -> Iterator[Callable[[Task[Result]], Task[Result]]]:
 
     try:
         for _ in range(size):
-            workers.append(_Worker())
+            workers.append(_Worker(quiet=bool(workers)))
             idle.put(workers[-1])
         yield lambda task: threads.submit(run, task).result
     finally:
@@ -82,10 +82,11 @@ def _pool(size: int) -> Iterator[Callable[[Task[Result]], Task[Result]]]:
 
 
 class _Worker:
-    def __init__(self) -> None:
+    def __init__(self, *, quiet: bool) -> None:
         # Ctrl-C reaches the whole process group, and is the parent's to report.
         deaf = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"
-        command = [sys.executable, "-P", "-c", f"{deaf}; from {__name__} import serve; serve()"]
+        hush = "import logging; logging.disable(); " * quiet  # One worker is enough to say that all are compiling.
+        command = [sys.executable, "-P", "-c", f"{deaf}; {hush}from {__name__} import serve; serve()"]
         path = os.pathsep.join(os.fspath(entry) or os.curdir for entry in sys.path)
         environment = os.environ | {"PYTHONPATH": path, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
         try:

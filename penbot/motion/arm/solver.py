@@ -8,15 +8,15 @@ on a 4-joint one, and none on a parallelogram.
 import math
 
 import numpy as np
-from numba import njit
 
 from penbot.ink.arrays import Floats
+from penbot.ink.compiled import compiler
 from penbot.machine.arm.chain import Chain
 
 _TILT_MM = 0.01  # The miss of the tip that weighs as much as a radian of tilt.
 _DAMPING_MM2 = 1e-12
 _LONGEST_STEP_RAD, _MOST_STEPS = 0.2, 40
-_compiled = njit(cache=True, error_model="numpy", fastmath={"contract", "reassoc", "arcp", "nsz"})
+_compiled = compiler("the arms' kinematics", fastmath={"contract", "reassoc", "arcp", "nsz"})
 
 
 def poses(chain: Chain, joints_rad: Floats) -> tuple[Floats, Floats]:
