@@ -41,6 +41,8 @@ def install(development: bool) -> None:
     command = [*pip_command(), "install", "--quiet", "--disable-pip-version-check", "--editable", target]
     if subprocess.call(command, stdin=subprocess.DEVNULL, stdout=sys.stderr):
         sys.exit("The installation failed; pip's message is above. Mend that and run this again.")
+    # pip compiles no bytecode for an editable install, and Python may be set never to save any.
+    subprocess.call([PYTHON, "-m", "compileall", "-qq", ROOT / "penbot"])
     stamp.write_text(digest)
 
 
