@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
@@ -94,10 +95,13 @@ class Terminal:
         self.sheet_name: Callable[[int], str] = lambda page: f"page {page + 1}"
         self._keyboard = Keyboard()
         self._bar: Progress | None = None
-        self._begun, self._legend = False, ""
+        self._begun, self._legend, self._redraw_s = False, "", 0.0
 
     def progress(self, page: int, done: int, total: int) -> None:
         """No bar shows until the machine is at work, so a refusal stands alone."""
+        if self._bar is not None and done < total and time.monotonic() < self._redraw_s:
+            return  # The simulator takes thousands of lines a second.
+        self._redraw_s = time.monotonic() + 0.01
         from rich.console import Console
         from rich.progress import Progress
 
