@@ -17,6 +17,7 @@ from penbot.machine.arm.loading import arm_names, load_arm
 from penbot.machine.arm.profile import ArmProfile
 from penbot.machine.calibration import load_machine
 from penbot.machine.quality import at_quality
+from penbot.motion.arm.solver import poses
 from tests.arms.toolbox import MODELS, from_origins
 
 PI = np.pi
@@ -139,6 +140,16 @@ def test_the_rates_are_the_slopes_of_the_tip():
     chain, joints_rad = load_arm("dexarm").chain, np.array([0.3, 0.5, 0.7])
     slopes = (chain.tip_mm(joints_rad + 1e-6 * np.eye(3)) - chain.tip_mm(joints_rad - 1e-6 * np.eye(3))) / 2e-6
     assert chain.rates(joints_rad)[0] == pytest.approx(slopes.T, abs=1e-5)
+
+
+@pytest.mark.parametrize("name", ["dexarm", "ur5e"])
+def test_the_compiled_chain_agrees_with_the_plain_one(name):
+    chain = load_arm(name).chain
+    joints_rad = np.random.default_rng(1).uniform(-2, 2, (5, chain.drives.shape[1]))
+    found, jacobian = poses(chain, joints_rad)
+    (moving, turning), pointing = chain.rates(joints_rad), chain.pen_direction(joints_rad)
+    assert found == pytest.approx(np.hstack([chain.tip_mm(joints_rad), pointing]), abs=1e-9)
+    assert jacobian == pytest.approx(np.hstack([moving, np.cross(turning, pointing[..., None], axis=1)]), abs=1e-9)
 
 
 def test_extending_changes_only_what_is_stated(own):

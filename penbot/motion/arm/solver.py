@@ -20,7 +20,10 @@ _compiled = compiler("the arms' kinematics", fastmath={"contract", "reassoc", "a
 
 
 def poses(chain: Chain, joints_rad: Floats) -> tuple[Floats, Floats]:
-    """The tip's place and the pen's direction, (n, 6), and their derivatives by the joints, (n, 6, joints)."""
+    """The tip's place and the pen's direction, (n, 6), and their derivatives by the joints, (n, 6, joints).
+
+    `Chain.rates` is the same mathematics for callers that must not wait for Numba, such as loading a profile.
+    """
     found, by_turn = np.empty((len(joints_rad), 6)), np.empty((len(joints_rad), len(chain.origins), 6))
     _poses(chain.origins, _tool(chain), joints_rad @ chain.drives.T, found, by_turn)
     return found, by_turn.transpose(0, 2, 1) @ chain.drives
