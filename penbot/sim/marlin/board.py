@@ -48,6 +48,7 @@ class MarlinBoard(PrinterBoard):
         self._belts = profile.geometry if isinstance(profile.geometry, Polargraph) else None
         really_mm = self._counted((pose.board_mm.real, pose.board_mm.imag, pose.level * (profile.pen.kind == "z")))
         geometry = Cartesian() if self._belts else profile.geometry
+        self._along_x, self._along_y = geometry.to_motors(np.array([1, 1j])).tolist()
         stepper = Stepper(dialect.planner, Limits.of(profile), geometry, really_mm, pose.level)
         super().__init__(dialect, stepper, 10 / self._marlin.baud)
         self.restarts_on_open = build.restarts_on_open
@@ -293,10 +294,9 @@ class MarlinBoard(PrinterBoard):
         self._stepper.recount(self._counted(place_mm))
 
     def _in_steps(self, counted_mm: Vector) -> tuple[int, int, int]:
-        (a_mm, b_mm, z_mm), (a, b, z) = counted_mm, self._stepper.limits.steps_per_mm
-        if self._profile.geometry.kind == "corexy":
-            a_mm, b_mm = a_mm + b_mm, a_mm - b_mm
-        return round(a_mm * a), round(b_mm * b), round(z_mm * z)
+        (x_mm, y_mm, z_mm), (a, b, z) = counted_mm, self._stepper.limits.steps_per_mm
+        motors_mm = x_mm * self._along_x + y_mm * self._along_y
+        return round(motors_mm.real * a), round(motors_mm.imag * b), round(z_mm * z)
 
     def _counted(self, place_mm: Vector) -> Vector:
         if not self._belts:
