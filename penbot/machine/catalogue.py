@@ -61,7 +61,7 @@ class Catalogue(Generic[T]):
         if table["format"] != FORMAT:
             raise BadInput(
                 f"The {self.noun} file {path} has format {table['format']!r}, "
-                f"but this penbot reads format {FORMAT}: correct it, or upgrade penbot."
+                f"but this penbot reads format {FORMAT}: write `format = {FORMAT}`, or upgrade penbot."
             )
         return table
 
@@ -70,6 +70,8 @@ def parse_toml(text: str) -> dict[str, Any]:
     """Raises ValueError or RecursionError."""
     if any(key.count(".") >= MOST_KEY_PARTS for key in re.split(r"[\n,=]", _STRING_OR_COMMENT.sub("", text))):
         raise ValueError(f"a key has over {MOST_KEY_PARTS} parts")
+    # A no-break space comes with lines that were copied from a web page, and can't be seen in an editor.
+    text = re.sub(f"({_STRING_OR_COMMENT.pattern})|\xa0", lambda found: found[1] or " ", re.sub("\r\n?", "\n", text))
     return tomllib.loads(text)
 
 

@@ -175,7 +175,7 @@ def _layout(text: str, folder: Path | None) -> Template:
     if "format" not in table:
         raise BadInput(f"It states no version. Start it with `format = {FORMAT}`.")
     if table["format"] != FORMAT:
-        raise BadInput(f"It has format {table['format']!r}, but this penbot reads {FORMAT}. Correct it, or upgrade.")
+        raise BadInput(f"It has format {table['format']!r}, but this penbot reads {FORMAT}. Write `format = {FORMAT}`.")
     if not isinstance(boxes := table.get("box", []), list):
         raise BadInput("Start each box with [[box]], in double brackets.")
     for box in boxes[:MOST_BOXES]:

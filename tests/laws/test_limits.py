@@ -1,16 +1,31 @@
 """Limits are kept, and are as docs/limits.md states them."""
 
+import csv
 import io
 import os
+import pkgutil
+import re
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import penbot
-from benchmarks.file_kinds import KINDS, LAYOUT
+from benchmarks.file_kinds import KINDS, LAYOUT, TOUCHES
 
 OPEN = {kind.name: kind.open for kind in KINDS}
+
+
+def test_the_page_of_limits_states_the_constants():
+    page = (Path(__file__).parents[2] / "docs" / "limits.md").read_text("utf-8")
+    rows = re.findall(r"\| ([\d,]+) ?([\w-]*) \| `([\w.]+)` \|", page)
+    assert len(rows) == len(re.findall(r"\| \d", page)) - 1  # One is the standard library's.
+    assert f"| {csv.field_size_limit():,} |" in page
+    stated = {
+        name: int(figure.replace(",", "")) * {"MB": 10**6, "kB": 1000}.get(unit, 1) for figure, unit, name in rows
+    }
+    assert stated == {name: pkgutil.resolve_name(f"penbot.{name}") for name in stated}
 
 
 @pytest.mark.parametrize("name", OPEN)
@@ -50,6 +65,20 @@ def test_dots_in_a_layouts_strings_and_comments_are_no_key(tmp_path):
     text, drawing = penbot.load_template(tmp_path / "a.toml").boxes
     assert text.text == f"\"it's\n{dots}"
     assert drawing.svg.startswith(b"<svg viewBox")
+
+
+def test_toml_from_a_web_page_is_read_alike(tmp_path):
+    (tmp_path / "a.toml").write_bytes('extends =\xa0"backlash"\r\xa0description = "a\xa0b"\r'.encode())
+    rig = penbot.load_rig(tmp_path / "a.toml")
+    assert (rig.description, rig.backlash) == ("a\xa0b", penbot.load_rig("backlash").backlash)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_touches_from_a_european_spreadsheet_are_read_alike(tmp_path, encoding):
+    (tmp_path / "a.csv").write_bytes(TOUCHES.encode())
+    (tmp_path / "b.csv").write_bytes(TOUCHES.translate(str.maketrans(",.-", ";,\u2212")).encode(encoding))
+    plain, saved = (OPEN["touches.csv"](tmp_path / name) for name in ("a.csv", "b.csv"))
+    assert np.array_equal(plain.sheet_rad, saved.sheet_rad)
 
 
 @pytest.mark.parametrize("harm", ["header", "bzip2", "label"])

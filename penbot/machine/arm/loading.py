@@ -128,5 +128,6 @@ def _desk(form: ArmForm, ready_mm: Floats) -> dict[str, Any]:
     # The sheet's top is away from the base on a table, and upwards on a wall.
     normal = np.array(stated.normal or (0, 0, 1))
     top = (*zero_mm[:2], 0) if abs(normal[2]) > np.hypot(*normal[:2]) else (0, 0, 1)
-    x_axis = stated.x_axis or np.cross(np.divide(top, np.linalg.norm(top)) if any(top) else (1, 0, 0), normal).tolist()
+    length = np.linalg.norm(top)
+    x_axis = stated.x_axis or np.cross(np.divide(top, length) if length else (1, 0, 0), normal).tolist()
     return {"zero_mm": zero_mm, "x_axis": x_axis, "normal": normal.tolist(), "residual_mm": stated.residual_mm}

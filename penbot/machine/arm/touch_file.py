@@ -51,8 +51,8 @@ def read_touches(path: Path, profile: ArmProfile) -> Touches:
 
 def _angle_rad(cells: dict[str, str], joint: Joint, unit: str, where: str) -> float:
     text = cells.get(joint.name.lower() + unit, "")
-    try:
-        angle_rad = float(text) * _UNITS_RAD[unit]
+    try:  # No angle runs to thousands, so a comma within a cell is a decimal one.
+        angle_rad = float(text.replace(",", ".").replace("\u2212", "-")) * _UNITS_RAD[unit]
     except ValueError as error:
         raise BadInput(f"{where} has {text[:40]!r} for {joint.name}. Write a number, such as -1.57.") from error
     if not joint.range_rad[0] - _PAST_RANGE_RAD <= angle_rad <= joint.range_rad[1] + _PAST_RANGE_RAD:

@@ -77,6 +77,9 @@ class Classifier:
 
     @classmethod
     def of(cls, alphabet: Sequence[str], arrays: Arrays) -> "Classifier":
+        for name in "projection", "means", "modes":
+            if np.broadcast_shapes(arrays[name].shape, arrays[f"{name}_step"].shape) != arrays[name].shape:
+                raise ValueError("An array doesn't fit its steps.")
         projection, means, modes = (
             (arrays[name] * arrays[f"{name}_step"]).astype(np.float32) for name in ("projection", "means", "modes")
         )
