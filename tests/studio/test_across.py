@@ -22,7 +22,9 @@ def test_a_tab_takes_in_what_was_done_elsewhere(api, tabs):
     page.get_by_role("button", name="Write “tablet” again").wait_for()
     page.get_by_role("radio", name="Taught there").wait_for(state="attached")
 
-    page.get_by_label("Width, mm").press("Control+z")  # That is for the field's own typing.
+    page.get_by_role("button", name="Download", exact=True).click()
+    page.get_by_role("dialog").get_by_role("button", name="Close").press("Control+z")
+    page.keyboard.press("Escape")
     assert text.input_value() == "From the tablet"
     text.press("Control+z")
     expect(text).to_have_value("From this tab")

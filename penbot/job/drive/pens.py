@@ -23,7 +23,7 @@ def pens_of(paper: Trace, page: Drawing) -> Ints:
         return np.full(paper.stroke_count, pens.max(initial=0))
     starts = paper.stroke_starts
     at_mm = paper.points_mm[starts[:-1, None] + np.rint((np.diff(starts)[:, None] - 1) * _SHARES).astype(np.int64)]
-    gaps_mm = [tree.query(np.stack([at_mm.real, at_mm.imag], axis=-1))[0].sum(axis=1) for tree in _trees(page)]
+    gaps_mm = [np.sum(tree.query(np.stack([at_mm.real, at_mm.imag], axis=-1))[0], axis=1) for tree in _trees(page)]
     nearest: Ints = pens[np.argmin(gaps_mm, axis=0)]
     return nearest
 

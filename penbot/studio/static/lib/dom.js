@@ -94,7 +94,9 @@ export function select(choices, onchange) {
 export function tabs(label, choices, onchoose) {
   const names = Object.keys(choices);
   const choose = (name) => (list.select(name), onchoose(name));
-  const buttons = names.map((name) => h("button", { type: "button", role: "tab", onclick: () => choose(name) }, choices[name]));
+  const buttons = names.map((name) =>
+    h("button", { type: "button", role: "tab", onclick: () => choose(name) }, choices[name]),
+  );
   function onkeydown(event) {
     const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     if (!step) return;
@@ -139,7 +141,8 @@ export function notify(message, kind = "good") {
   const notices = document.getElementById("notices");
   [...notices.children].find((old) => old.textContent === message)?.remove();
   const close = button("Close", () => notice.remove(), { kind: "quiet", symbol: "close", bare: true });
-  const notice = h("div", { class: `notice ${kind}`, role: kind === "bad" ? "alert" : null }, h("p", {}, message), close);
+  const role = kind === "bad" ? "alert" : null;
+  const notice = h("div", { class: `notice ${kind}`, role }, h("p", {}, message), close);
   notices.append(notice);
   if (kind !== "bad") setTimeout(() => notice.remove(), 5000);
 }

@@ -5,7 +5,6 @@ import { button, h } from "./dom.js";
 
 const MOST_UNDOS = 200;
 const MERGE_MS = 800;
-const OWN_UNDO = "dialog *, input:not([type]), input[type=number]"; // Ctrl+Z there is for what is being typed.
 const opened = [];
 
 async function newestCopy(view) {
@@ -93,8 +92,8 @@ export class Draft extends EventTarget {
     addEventListener("keydown", (event) => {
       const key = event.key?.toLowerCase();
       if (root.hidden || !(event.ctrlKey || event.metaKey) || !["z", "y"].includes(key)) return;
-      if (event.target.matches(OWN_UNDO)) return;
       event.preventDefault();
+      if (event.target.closest("dialog")) return; // It would undo work that is out of sight.
       if (key === "y" || event.shiftKey) this.redo();
       else this.undo();
     });

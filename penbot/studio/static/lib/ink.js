@@ -1,5 +1,6 @@
 // A sheet from studio/sheets.py, painted on a canvas whose units are millimetres.
 import { unpack } from "./api.js";
+import { h } from "./dom.js";
 
 const INK = "#101a54";
 export const colourOf = (sheet, pen) => sheet.colours[pen] || INK;
@@ -60,7 +61,7 @@ export class Ink {
 
 /** A small picture of a whole sheet, as wide as its style makes it. */
 export function thumbnail(sheet, label, widthPx = 240) {
-  const canvas = Object.assign(document.createElement("canvas"), { className: "thumbnail", role: "img", ariaLabel: label });
+  const canvas = h("canvas", { class: "thumbnail", role: "img", "aria-label": label });
   const pxPerMm = (widthPx * Math.max(2, devicePixelRatio)) / sheet.width_mm;
   Object.assign(canvas, { width: sheet.width_mm * pxPerMm, height: sheet.height_mm * pxPerMm });
   const context = canvas.getContext("2d");

@@ -16,8 +16,10 @@ export class SheetView {
     this.canvas = h("canvas", { role: "img", "aria-label": label });
     this.overlay = svg("svg", { class: "overlay" });
     this.paper = h("div", { class: "paper", hidden: true }, this.canvas, this.overlay);
-    this.desk = h("div", { class: "desk", tabindex: 0, role: "group", "aria-label": `${label}, on the desk` }, this.paper);
-    const zoomer = (name, symbol, zoom) => button(name, () => this.zoomTo(zoom()), { kind: "quiet", symbol, bare: true });
+    const naming = { role: "group", "aria-label": `${label}, on the desk` };
+    this.desk = h("div", { class: "desk", tabindex: 0, ...naming }, this.paper);
+    const zoomer = (name, symbol, zoom) =>
+      button(name, () => this.zoomTo(zoom()), { kind: "quiet", symbol, bare: true });
     const zooms = [
       zoomer("Zoom out", "minus", () => this.zoom / 1.5),
       zoomer("Show the whole sheet", "fit", () => 1),
