@@ -5,6 +5,7 @@ planner, and braking takes effect, some 40 ms ahead of the motors, and a new blo
 one that is running.
 
 Callers speak in the board's own count, as X, Y and Z. Only `motion` tells where the pen really is.
+The inner loops compare numbers outright, since a call of `min` or `max` costs several times as much.
 """
 
 import math
@@ -54,6 +55,7 @@ class Stepper:
         # End, mm of travel along each axis for a mm of planned length, length, acceleration, top speed, reach.
         self._blocks: deque[tuple[Vector, Vector, float, float, float, float]] = deque()
         self._junctions: deque[float] = deque()  # Speed limit squared, plus reach, between each pair of blocks.
+        self._lowest: deque[float] = deque()  # Those of them with no lower one after, so the least is first.
         self._reach = self._done_mm = self._ready_until_s = self._passed_s = 0.0
         self._passed_mm = self._planned_mm = self._heading = ZERO
 
@@ -84,9 +86,9 @@ class Stepper:
         self._passed_mm = self._planned_mm = position_mm
 
     def set_power(self, power: float, now_s: float) -> None:
-        self._log.extend(self._row(now_s, self.position_mm(now_s)))
+        self._log.fromlist(self._row(now_s, self.position_mm(now_s)))
         self.power = power
-        self._log.extend(self._row(now_s, self.position_mm(now_s)))
+        self._log.fromlist(self._row(now_s, self.position_mm(now_s)))
 
     def queue(self, target_mm: Vector, feed_mm_s: float) -> None:
         planner, limits = self.planner, self.limits
@@ -108,18 +110,20 @@ class Stepper:
                 cosine = math.sqrt(max(1 - change * change / 4, 0))
                 turning = change * self._limit_along(x, y, z, limits.max_mm_s2)
                 cap = min(cap, turning * planner.deviation_mm * cosine / (1 - cosine))
-            self._junctions.append(cap + self._reach)
+            self._junctions.append(limit := cap + self._reach)
+            while self._lowest and self._lowest[-1] > limit:
+                self._lowest.pop()
+            self._lowest.append(limit)
         self._reach += 2 * acceleration * length_mm
-        self._blocks.append(
-            (end_mm, plus(ZERO, delta_mm, 1 / length_mm), length_mm, acceleration, top_mm_s, self._reach)
-        )
+        unit = plus(ZERO, delta_mm, 1 / length_mm)
+        self._blocks.append((end_mm, unit, length_mm, acceleration, top_mm_s, self._reach))
         self._planned_mm, self._heading = end_mm, heading
         if self.running:
             self._prepare()
 
     def start(self, now_s: float) -> None:
         if self._blocks and not self.running and not self.braking:
-            self._log.extend(self._row(now_s, self._passed_mm))
+            self._log.fromlist(self._row(now_s, self._passed_mm))
             self.running, self._ready_until_s, self._passed_s = True, now_s, now_s
             self._prepare()
 
@@ -128,15 +132,15 @@ class Stepper:
         while slices and slices[0][0] <= now_s:
             self._passed_s, self._passed_mm, ends_block = slices.popleft()
             if ends_block:
-                self._log.extend(self._row(self._passed_s, self._passed_mm))
+                self._log.fromlist(self._row(self._passed_s, self._passed_mm))
             self._prepare()
         self.running = bool(slices)
 
     def abandon(self, now_s: float) -> None:
         """Stop dead, and forget everything that is queued."""
         self._passed_mm = self._planned_mm = self.position_mm(now_s)
-        self._log.extend(self._row(now_s, self._passed_mm))
-        for queue in (self._slices, self._blocks, self._junctions):
+        self._log.fromlist(self._row(now_s, self._passed_mm))
+        for queue in (self._slices, self._blocks, self._junctions, self._lowest):
             queue.clear()
         self.running = self.braking = False
         self.speed_mm_s = self._done_mm = 0.0
@@ -148,7 +152,9 @@ class Stepper:
             if self.braking:
                 seconds, moved_mm, self.speed_mm_s = _brake(self.speed_mm_s, left_mm, acceleration)
             else:
-                exit_squared = min(min(self._junctions), self._reach) - reach if self._junctions else 0.0
+                exit_squared = 0.0
+                if self._lowest:
+                    exit_squared = (self._lowest[0] if self._lowest[0] < self._reach else self._reach) - reach
                 seconds, moved_mm, self.speed_mm_s = _drive(
                     self.speed_mm_s, exit_squared, top_mm_s, left_mm, acceleration
                 )
@@ -160,11 +166,12 @@ class Stepper:
                 self._done_mm = 0.0
                 self._slices.append((self._ready_until_s, end_mm, True))
                 self._blocks.popleft()
-                if self._junctions:
-                    self._junctions.popleft()
+                if self._junctions and self._junctions.popleft() == self._lowest[0]:
+                    self._lowest.popleft()
 
-    def _row(self, at_s: float, count_mm: Vector) -> tuple[float, ...]:
-        return at_s, *plus(count_mm, self.miscount_mm), self.power
+    def _row(self, at_s: float, count_mm: Vector) -> list[float]:
+        (x_mm, y_mm, z_mm), (a_mm, b_mm, c_mm) = count_mm, self.miscount_mm
+        return [at_s, x_mm + a_mm, y_mm + b_mm, z_mm + c_mm, self.power]
 
     def _whole_steps(self, place_mm: Vector) -> Vector:
         (x_mm, y_mm, z_mm), (a, b, c) = place_mm, self.limits.steps_per_mm
@@ -179,15 +186,18 @@ class Stepper:
         """The largest multiple of a direction that keeps every axis within its limit."""
         if self.planner.isotropic:
             return 1 / max(math.hypot(x, y) / limits[0], abs(z) / limits[2])
-        return 1 / max(abs(x) / limits[0], abs(y) / limits[1], abs(z) / limits[2])
+        x, y, z = abs(x) / limits[0], abs(y) / limits[1], abs(z) / limits[2]
+        return 1 / (x if x >= y and x >= z else y if y >= z else z)
 
 
 def _drive(v0: float, exit_squared: float, top: float, left: float, a: float) -> Vector:
     """Seconds, distance and final speed of the next slice of a trapezoid from speed v0, at acceleration a."""
     gain = 2 * a * left
-    exit_squared = min(max(exit_squared, v0 * v0 - gain, 0), v0 * v0 + gain)
+    least, most = v0 * v0 - gain if v0 * v0 > gain else 0.0, v0 * v0 + gain
+    exit_squared = least if exit_squared < least else most if exit_squared > most else exit_squared
     v1, ends = math.sqrt(exit_squared), (v0 * v0 + exit_squared) / 2
-    peak = min(top, math.sqrt(ends + a * left))
+    if (peak := math.sqrt(ends + a * left)) > top:
+        peak = top
     rising_s, falling_s = (peak - v0) / a, (peak - v1) / a
     total_s = rising_s + falling_s + (left - (peak * peak - ends) / a) / peak
     if total_s <= _SLICE_S:

@@ -63,7 +63,7 @@ def rehearse(program: Program, profile: Profile, interpreter: Interpreter) -> Co
         power = power if effect.power is None else effect.power
         dwell_s += effect.dwell_s or 0
         for _, end_mm, feed_mm_min, to_centre_mm, sweep in effect.moves:
-            rows.extend((*end_mm, to_centre_mm.real, to_centre_mm.imag, sweep, feed_mm_min, at_rest, index, power))
+            rows.fromlist([*end_mm, to_centre_mm.real, to_centre_mm.imag, sweep, feed_mm_min, at_rest, index, power])
             at_rest = False
 
     table = np.array(rows).reshape(-1, 10)

@@ -39,6 +39,10 @@ _UNSEEN = re.compile(r"\([^)]*\)?|;.*|[\x00- /]+")
 _NUMBER = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)"
 _WORD = re.compile(rf"([A-Z])({_NUMBER})")
 _WORDS = re.compile(rf"(?:[A-Z]{_NUMBER})*")
+_PLAIN_MOVE = re.compile(
+    rf"(?:G([0-3]))?(?=[XYZ]){''.join(f'(?:{letter}({_NUMBER}))?' for letter in 'XYZ')}"
+    rf"(?:I({_NUMBER})J({_NUMBER}))?(?:F([0-9]+))?"
+)
 _COMMANDS = {
     "motion": "G0 G1 G2 G3 G80",
     "once": "G4 G10 G28 G28.1 G30 G30.1 G53 G92 G92.1",
@@ -116,6 +120,8 @@ class Interpreter:
         """Carry out a stripped line. A refused line changes nothing."""
         if len(line) > self.max_characters:
             raise Refusal(11)
+        if (plain := _PLAIN_MOVE.fullmatch(line)) and self.modes["units"] == 21 and self.modes["distance"] == 90:
+            return self._plain_move(*plain.groups())
         commands, values = _words(line)
         modes, once = self.modes | commands, commands.get("once")
         scale = 25.4 if modes["units"] == 20 else 1.0
@@ -161,6 +167,21 @@ class Interpreter:
         if moves:
             self.position_mm = moves[-1].end_mm
         return Effect(speed * running if changed else None, dwell_s, moves, commands)
+
+    def _plain_move(self, code: str, x: str, y: str, z: str, i: str, j: str, feed: str) -> Effect:
+        """A short cut for nearly every line of a drawing, each of which is read three times on the simulator."""
+        motion = float(code) if code else self.modes["motion"]
+        feed_mm_min = float(feed) if feed else self.feed_mm_min
+        axes = [float(x) if x else None, float(y) if y else None, float(z) if z else None]
+        values = {"I": float(i), "J": float(j)} if i else {}
+        end_mm = _overlay(self.position_mm, axes, self.offset_mm)
+        move = _move(motion, Move(self.position_mm, end_mm, feed_mm_min), True, values, 1.0)
+        if values:
+            raise Refusal(36)
+        self.position_mm, self.feed_mm_min = end_mm, feed_mm_min
+        if motion != self.modes["motion"]:
+            self.modes = self.modes | {"motion": motion}
+        return Effect(None, None, [move], {"motion": motion} if code else {})
 
     def _new_origin(self, values: dict[str, float], axes: list[float | None], active: float) -> dict[float, Vector]:
         form, number = _required(values, "L"), int(_required(values, "P"))

@@ -1,6 +1,7 @@
 """GRBL's planner."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from penbot.firmware.gcode import timing
 from penbot.firmware.gcode.moves import Moves
@@ -17,6 +18,7 @@ def chord_counts(radius_mm: Reals, turn: Reals, arc_tolerance_mm: float) -> Real
     return counts + (counts == 0)
 
 
+@lru_cache
 def planner_for(dialect: Dialect, deviation_mm: float, arc_tolerance_mm: float) -> timing.Planner:
     """The costs are fitted to recordings of a 16 MHz ATmega328P, a third of which goes to the step interrupt."""
     return timing.Planner(

@@ -171,8 +171,9 @@ class Firmware:
         if ticks <= 0 or not (self.newer or one[0] or two[0]):
             raise Rejected(_BAD_VALUE)
         left, right = self.queue.accumulators
-        runs = ramp(left, bool(clear & 1), *one, self.newer), ramp(right, bool(clear & 2), *two, self.newer)
-        self._move(runs[0]._replace(ticks=ticks), runs[1]._replace(ticks=ticks))
+        self._move(
+            ramp(left, bool(clear & 1), *one, self.newer, ticks), ramp(right, bool(clear & 2), *two, self.newer, ticks)
+        )
 
     def _counted(self, one: tuple[int, int, int, int], two: tuple[int, int, int, int], clear: int) -> None:
         runs = []

@@ -20,7 +20,8 @@ class Run(NamedTuple):
     ticks: int = 0
 
     def total(self, tick: int) -> int:
-        tick = min(tick, self.ticks)
+        if tick > self.ticks:
+            tick = self.ticks
         rises = tick * (tick + 1) // 2
         return self.accumulator + tick * self.rate + rises * self.accel + rises * (tick - 1) // 3 * self.jerk
 
@@ -53,13 +54,13 @@ class Run(NamedTuple):
         return sorted(int(root) for root in roots if 0 < root < _NEVER)
 
 
-def ramp(accumulator: int, clear: bool, rate: int, accel: int, jerk: int, signed: bool) -> Run:
+def ramp(accumulator: int, clear: bool, rate: int, accel: int, jerk: int, signed: bool, ticks: int = 0) -> Run:
     """A low-level move. Firmware 3 adds signed rates. Firmware 2 takes the sign off the rate, and only off that."""
     way = -1 if rate < 0 and not signed else 1
     rate = way * rate - int(accel / 2) + int(jerk / 6)
     if clear:
         accumulator = (CARRY - 1) * (signed and (rate + accel or accel + jerk or jerk) < 0)
-    return Run(accumulator, rate, accel, jerk, way)
+    return Run(accumulator, rate, accel, jerk, way, ticks)
 
 
 def steady(accumulator: int, steps: int, ticks: float) -> Run:

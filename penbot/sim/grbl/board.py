@@ -54,8 +54,9 @@ class GrblEmulator:
         while True:
             interrupted = bool(real_time) and real_time[0][0] < self._wake_s
             due_s = real_time[0][0] if interrupted else self._wake_s
-            end_s = min(until_s, replies[0][0]) if replies else until_s
-            core.now_s = max(core.now_s, min(due_s, end_s))
+            end_s = replies[0][0] if replies and replies[0][0] < until_s else until_s
+            if (next_s := due_s if due_s < end_s else end_s) > core.now_s:
+                core.now_s = next_s
             stepper.advance(core.now_s)
             if due_s > end_s:
                 return replies.popleft()[1] if replies and replies[0][0] <= core.now_s else b""

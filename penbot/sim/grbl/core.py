@@ -71,11 +71,11 @@ class Core:
     def compute(self, seconds: float) -> Task:
         return self.sleep(seconds * self.stepper.planner.stepping_slowdown if self.stepper.running else seconds)
 
-    def wait(self, ready: Callable[[], object], due_s: Callable[[], float] = lambda: math.inf) -> Task:
+    def wait(self, ready: Callable[[], object], due_s: Callable[[], float] | None = None) -> Task:
         """Answer status requests until `ready`, and for as long as the board is suspended."""
-        stepper = self.stepper
+        stepper, report_s = self.stepper, self.build.report_s
         while True:
-            unasked = stepper.running and 0 < self.build.report_s <= self.now_s - self._reported_s
+            unasked = report_s and stepper.running and report_s <= self.now_s - self._reported_s
             if self._status_wanted or unasked:
                 yield from self._report_status()
             if self.mode != "Idle" and self._suspended():
@@ -83,7 +83,7 @@ class Core:
             elif ready():
                 return
             else:
-                yield min(stepper.next_event_s, due_s())
+                yield min(stepper.next_event_s, due_s()) if due_s else stepper.next_event_s
 
     def finish_motion(self) -> Task:
         self.stepper.start(self.now_s)
