@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from penbot.errors import MachineFault
 from penbot.firmware.dialogue import Advance, Dialogue, PositionLost
 from penbot.firmware.gcode.moves import Vector
+from penbot.firmware.gcode.words import number
 from penbot.firmware.grbl import board as grbl_board
 from penbot.firmware.grbl.connection import FINISH, Connection
 from penbot.firmware.grbl.course import Course
@@ -86,6 +87,21 @@ class GrblDriver(Connection):
             raise
 
     def stop(self) -> Dialogue[None]:
+        try:
+            yield from self._stop_through_noise()
+        except Silent:
+            if self._advance and self._advance.sent:
+                yield from self._link.listen(0.1, "".join(f"{line}\n" for line in self._blind_lift()).encode("ascii"))
+            raise
+
+    def _blind_lift(self) -> list[str]:
+        """A board that can't be heard may still hear. Its zero may be gone, so Z rises by as much as is always safe."""
+        if not isinstance(pen := self._profile.pen, ZPen):
+            return [MODES, *WORDS.lift(pen)]
+        rise_mm = min(max(2 * pen.up_mm - pen.down_mm, pen.min_mm), pen.max_mm) - pen.up_mm
+        return [f"G21G91G0Z{number(rise_mm)}", MODES]
+
+    def _stop_through_noise(self) -> Dialogue[None]:
         for _ in range(2):  # The noise that spoiled a job may spoil its stop too.
             try:
                 return (yield from self._stop())

@@ -108,6 +108,11 @@ class MarlinLink(Link):
             self._accept(batch, last - self._base)
         self._last, self._starts = last, self.restarts
 
+    def shout(self, lines: Sequence[str]) -> Dialogue[None]:
+        """With checksums, so the numbering starts afresh."""
+        self._batch = self._last = None
+        yield from self._exchange(b"".join(framed(*each) for each in enumerate(["M110", *lines])))
+
     def _last_line(self) -> Dialogue[int | None]:
         """The answer gives the number twice, which shows up a garbled digit."""
         numbers: list[int] = []

@@ -106,7 +106,17 @@ class PrinterDriver(ABC):
         link, patience_s = self._link, self._patience_s(self._advance.accepted)
         if self._profile.homes and not self._located:
             patience_s = _HOMING_S
-        if (yield from self._come_to_rest(patience_s)) and link.restarts == self._run_at:
+        try:
+            all_ran = yield from self._come_to_rest(patience_s)
+        except MachineFault as fault:
+            pen = self._profile.pen
+            # It may have restarted unheard, and call this height 0.
+            rises = not isinstance(pen, ZPen) or pen.up_mm * (pen.up_mm - pen.down_mm) >= 0
+            in_job = self._advance.executed < self._advance.sent and link.restarts == self._run_at
+            if rises and in_job and not isinstance(fault, PositionLost):
+                yield from link.shout([*MODES, *self._dialect.words.lift(pen)])
+            raise
+        if all_ran and link.restarts == self._run_at:
             self._advance.executed = self._advance.accepted
         # After a restart the pen's height is unknown. Taken to be on the paper, it can only rise.
         yield from self.lift(None if link.restarts == self._lifted_at else self._profile.pen.levels[1])

@@ -56,6 +56,10 @@ class Link(ABC):
     def settle(self, patience_s: float) -> Dialogue[None]:
         """Get in step with the board, whatever is on its way in either direction."""
 
+    def shout(self, lines: Sequence[str]) -> Dialogue[None]:
+        """Send these at once to a board that can't be heard, but may still hear."""
+        yield from self._exchange("".join(f"{line}\n" for line in lines).encode("ascii"))
+
     @abstractmethod
     def _notice(self, reply: str) -> None:
         """Take note of what a reply says of the board's state."""
