@@ -1,15 +1,15 @@
 """Tentative segmentation: every way in which a page of ink may fall into characters, and what each costs."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
-from penbot.ink.arrays import Floats, Ints, Points, run_index, starts_of
+from penbot.ink.arrays import Floats, Ints, run_index, starts_of
 from penbot.ink.trace import Trace
 from penbot.read.cuts import Habits, Line
 from penbot.read.lattice import Lattice
-from penbot.read.preprocess import STEP, Glyphs, tidy
+from penbot.read.lines import find_lines
+from penbot.read.preprocess import Glyphs, tidy
 
 _CHARACTER_COST = 0.2
 _AWKWARD_COST = 0.6
@@ -37,9 +37,9 @@ def segment(trace: Trace, x_height_mm: float, mean_height: float, templates: Gly
     """`mean_height` is how far above its baseline this ink lies on average, in x-heights."""
     ink, habits = tidy(trace, x_height_mm), Habits.of(templates)
     lines, node_count = [], 0
-    for first, end in pairwise(_line_starts(ink.points_mm / x_height_mm, ink.stroke_starts)):
-        starts = ink.stroke_starts[first : end + 1]
-        line = Line(Trace(ink.points_mm[starts[0] : starts[-1]], starts - starts[0]), x_height_mm, mean_height, habits)
+    strokes = ink.strokes()
+    for members in find_lines([stroke / x_height_mm for stroke in strokes]):
+        line = Line(Trace.from_strokes([strokes[number] for number in members]), x_height_mm, mean_height, habits)
         edges = line.lattice()
         lines.append((edges.first + node_count, edges.last + node_count, line.glyphs(edges), line.awkwardness(edges)))
         node_count += edges.last.max()
@@ -50,19 +50,3 @@ def segment(trace: Trace, x_height_mm: float, mean_height: float, templates: Gly
         run_index(starts_of([len(batch) for batch in glyphs])),
         np.concatenate(awkwardness),
     )
-
-
-def _line_starts(points: Points, stroke_starts: Ints) -> list[int]:
-    """A line starts with a stroke that lies well below the ink just written; less so if the pen went far back."""
-    counts = np.diff(stroke_starts)
-    lefts = np.minimum.reduceat(points.real, stroke_starts[:-1]).tolist()
-    middles = (np.add.reduceat(points.imag, stroke_starts[:-1]) / counts).tolist()
-    starts, level, weight, right = [0], middles[0], 0.0, lefts[0]
-    for stroke, (left, middle, count) in enumerate(zip(lefts, middles, counts.tolist(), strict=True)):
-        if middle - level > (1.6 if left < right - 3 else 2.4):
-            starts.append(stroke)
-            weight, right = 0, left
-        weight = min(weight, 30 / STEP) + count
-        level += (middle - level) * count / weight
-        right = max(right, left)
-    return [*starts, len(counts)]

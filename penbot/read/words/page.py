@@ -7,12 +7,11 @@ import numpy as np
 from penbot.errors import BadInput
 from penbot.ink.arrays import Floats, Points
 from penbot.ink.trace import Trace
+from penbot.read.lines import find_lines
 from penbot.read.preprocess import STEP, distance_along, opens_stroke, resample
 
 MOST_STROKES = 20_000
 MOST_INK = 100_000  # In x-heights: about 20,000 characters.
-_LEVEL_MEMORY = 20.0  # The length of ink that says where the line runs.
-_RECENT_LINES = 8  # A late dot may go back to one of so many.
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +37,7 @@ def survey(trace: Trace) -> Page:
     # A few downstrokes say little: they may be those of a / or a 7.
     slant = float(np.median(-steep.real / steep.imag)) * len(steep) / (len(steep) + 15) if len(steep) else 0.0
     upright = Trace(even.points_mm + slant * even.points_mm.imag, even.stroke_starts).strokes()
-    return Page(ink.strokes(), upright, slant, _lines(even.strokes()))
+    return Page(ink.strokes(), upright, slant, find_lines(even.strokes()))
 
 
 def _evenly(trace: Trace, step: float) -> Trace:
@@ -68,39 +67,3 @@ def _weighted_quantile(values: Floats, weights: Floats, share: float) -> float:
     order = np.argsort(values)
     sums = np.cumsum(weights[order])
     return float(values[order[np.searchsorted(sums, share * sums[-1])]])
-
-
-@dataclass
-class _Line:
-    strokes: list[int]
-    level: float
-    weight: float
-    left: float
-    right: float
-
-
-def _lines(strokes: list[Points]) -> list[list[int]]:
-    """A line starts with a stroke well above or below the ink just written; less so if the pen went far back."""
-    lines: list[_Line] = []
-    line = None
-    for number, stroke in enumerate(strokes):
-        left, right, middle = stroke.real.min(), stroke.real.max(), stroke.imag.mean()
-        length = STEP * len(stroke)
-        if line is None or not _belongs(line, left, middle, length):
-            nearest = min(lines[-_RECENT_LINES:], key=lambda other: abs(middle - other.level), default=None)
-            if nearest is None or not _belongs(nearest, left, middle, length):
-                lines.append(nearest := _Line([], middle, 0, left, right))
-            line = nearest
-        line.strokes.append(number)
-        if right > line.right - 1:
-            line.weight = min(line.weight, _LEVEL_MEMORY) + length
-            line.level += (middle - line.level) * length / line.weight
-        line.right = max(line.right, right)
-    return [line.strokes for line in sorted(lines, key=lambda line: strokes[line.strokes[0]].imag.mean())]
-
-
-def _belongs(line: _Line, left: float, middle: float, length: float) -> bool:
-    back, drop = line.right - left, middle - line.level
-    if back < -0.3:
-        return abs(drop) < 3.5
-    return (-3 if back > 3 else -4.5) < drop < (1.3 if back > 3 and length > 1 else 2.0 if back > 1.2 else 2.6)
