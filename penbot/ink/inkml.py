@@ -9,7 +9,7 @@ import numpy as np
 
 from penbot.errors import BadInput
 from penbot.ink.arrays import Floats
-from penbot.ink.labelled import MAX_COORDINATE, LabelledInk, from_rows, to_rows
+from penbot.ink.labelled import LabelledInk, from_rows, to_rows
 from penbot.ink.trace import Sight
 from penbot.ink.xml_input import parse_xml
 
@@ -108,8 +108,6 @@ def _sample(notes: Notes, traces: list[Element], channels: dict[int, float]) -> 
         raise ValueError(f"a capture can't see {sees[:20]!r}")
     strokes = [_points(trace.text or "", channels) for trace in traces if trace.get("type") != "penUp"]
     trace = from_rows(strokes, cast(Sight, sees))
-    if not np.abs(trace.points_mm).max(initial=0) <= MAX_COORDINATE:
-        raise ValueError(f"a coordinate is beyond {MAX_COORDINATE:g}")
     return LabelledInk(notes.get("truth", ""), trace, int(page) or None if page.isdecimal() else None)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from penbot.errors import BadInput
-from penbot.ink.labelled import MAX_COORDINATE, LabelledInk, from_rows, to_rows
+from penbot.ink.labelled import LabelledInk, from_rows, to_rows
 from penbot.ink.trace import Sight
 
 MOST_LINES, MOST_POINTS = 1_000_000, 4_000_000  # Points are of one sample: each takes 300 bytes to parse.
@@ -52,7 +52,8 @@ def _parse_line(content: bytes, where: str) -> LabelledInk:
         key = ".".join(map(str, problem["loc"]))
         raise BadInput(f"{where}{key and ', ' + key}: {problem['msg']}. {remedy}") from error
     columns = min((len(point) for stroke in line.strokes for point in stroke), default=2)
-    trace = from_rows([np.array([point[:columns] for point in stroke]) for stroke in line.strokes], line.sees)
-    if np.abs(trace.points_mm).max(initial=0) > MAX_COORDINATE:
-        raise BadInput(f"{where} has a coordinate beyond {MAX_COORDINATE:g}. Give positions in millimetres.")
+    try:
+        trace = from_rows([np.array([point[:columns] for point in stroke]) for stroke in line.strokes], line.sees)
+    except ValueError as error:
+        raise BadInput(f"{where}: {error}. Give positions in millimetres, and times in seconds.") from error
     return LabelledInk(line.label or "", trace, line.page)

@@ -10,6 +10,7 @@ from penbot.ink.drawing import Drawing, NamedPen
 from penbot.ink.trace import Sight, Trace
 
 MAX_COORDINATE = 1e9
+_MAX_TIME = 1e19  # Leaves room for nanoseconds since 1970.
 
 # Sampling and rounding together keep within 0.01 mm of the curve.
 _SAMPLING_MM = 0.009
@@ -53,8 +54,14 @@ def to_rows(trace: Trace) -> list[list[list[float]]]:
 
 
 def from_rows(strokes: Sequence[Floats], sees: Sight = "ink") -> Trace:
-    """The reverse of `to_rows`. Empty strokes are left out, and so are times unless every stroke has them."""
+    """The reverse of `to_rows`. Empty strokes are left out, and so are times unless every stroke has them.
+
+    Raises ValueError for a number that no pen gave.
+    """
     strokes = [stroke for stroke in strokes if len(stroke)]
+    for columns, most, what in (slice(2), MAX_COORDINATE, "coordinate"), (slice(2, 3), _MAX_TIME, "time"):
+        if strokes and not (np.abs(np.concatenate([stroke[:, columns].ravel() for stroke in strokes])) <= most).all():
+            raise ValueError(f"a {what} is beyond {most:g}")
     trace = Trace.from_strokes([stroke[:, 0] + 1j * stroke[:, 1] for stroke in strokes])
     timed = bool(strokes) and all(stroke.shape[1] > 2 for stroke in strokes)
     return replace(trace, time_s=np.concatenate([stroke[:, 2] for stroke in strokes]) if timed else None, sees=sees)

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import penbot
-from benchmarks.file_kinds import KINDS, LAYOUT, TOUCHES
+from benchmarks.file_kinds import INKML, KINDS, LAYOUT, TOUCHES
 
 OPEN = {kind.name: kind.open for kind in KINDS}
 
@@ -47,6 +47,7 @@ def test_a_file_past_its_size_is_refused(tmp_path, monkeypatch, name):
         ("ink.jsonl", '{"strokes": [[', "[1,1],", 2, "", "cut short"),
         ("ink.inkml", "<ink>", "<a/>", 2_000_000, "</ink>", "2,000,000 XML elements"),
         ("ink.inkml", "<ink><trace>1", " ", 1_000_000, "x</trace></ink>", "not a point"),
+        ("ink.inkml", INKML.partition("3 0 40")[0] + "3 0 ", "9", 400, "</trace></traceGroup></ink>", "a time"),
         ("font.jhf", "", "12345  1JZ\n", 10_001, "", "10,000 glyphs"),
         ("drawing.svg", '<svg><path stroke="red" d="M0 0', "h1", 5_000_001, '"/></svg>', "5,000,000 segments"),
         ("drawing.svg", "<svg><style>", "a{b:c}", 250_001, "</style></svg>", "style sheets"),
