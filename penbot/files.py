@@ -2,7 +2,6 @@
 
 import errno
 import os
-import secrets
 import shutil
 import time
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
@@ -84,7 +83,7 @@ def draft_for(path: Path) -> Path:
     if path.exists() and os.name == "nt":
         path.open("ab").close()  # There, a file that a spreadsheet has open can't be replaced.
     _sweep(folder := Path(os.path.realpath(path)).parent)
-    return folder / f".penbot-{secrets.token_hex(6)}.part"
+    return folder / f".penbot-{os.urandom(6).hex()}.part"
 
 
 def put_in_place(drafts: Mapping[Path, Path]) -> None:

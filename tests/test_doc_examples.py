@@ -17,10 +17,10 @@ import typer.main
 from PIL import Image, ImageDraw
 
 import penbot
-from penbot.cli import app, main
+from penbot.cli import application, main
 
 ROOT = Path(__file__).parents[1]
-COMMANDS = typer.main.get_command(app).commands
+COMMANDS = typer.main.get_command(application()).commands
 EXAMPLE = re.compile(
     r"(?:as `(?P<name>[\w.]+)`:\n\n)?^```(?P<language>(?!sh\n)\w+)\n(?P<block>(?s:.*?))^```"
     r"|(?:^ {4,}(?:\$ |python3 run.py )?|^```sh\n)penbot (?P<command>(?:.*\\\n)*.*)",

@@ -9,12 +9,12 @@ import pytest
 import typer.main
 
 import penbot
-from penbot.cli import app
+from penbot.cli import application
 
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"
 PAGES = sorted([*ROOT.glob("*.md"), *DOCS.glob("**/*.md")])
-COMMANDS = typer.main.get_command(app).commands
+COMMANDS = typer.main.get_command(application()).commands
 FLAG = r"(?<![\w*-])--?[a-z][a-z-]*"
 
 

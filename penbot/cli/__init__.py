@@ -1,62 +1,42 @@
 """The command line: a thin front to the Python API. Commands import the rest only once they run."""
 
+import atexit
+import gc
 import json
 import os
 import sys
 from collections.abc import Callable, Sequence
 from functools import wraps
+from importlib import import_module
 from itertools import takewhile
 from typing import Annotated
 
 import typer
 
 import penbot
-from penbot.cli import (
-    calibrate,
-    check,
-    dataset,
-    emulate,
-    hands,
-    jog,
-    machines,
-    merge,
-    plot,
-    read,
-    resume,
-    send,
-    studio,
-    teach,
-    train,
-    write,
-)
 from penbot.cli.messages import tell
 from penbot.cli.options import spread_groups
 from penbot.cli.streams import sturdy_streams
 from penbot.interrupts import raised_interrupts
 
-app = typer.Typer(
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-)
+# Each is a function in the module of the same name.
 _COMMANDS = (
-    write.write,
-    studio.studio,
-    plot.plot,
-    merge.merge,
-    send.send,
-    resume.resume,
-    check.check,
-    jog.jog,
-    calibrate.calibrate,
-    emulate.emulate,
-    teach.teach,
-    dataset.dataset,
-    read.read,
-    train.train,
-    hands.hands,
-    machines.machines,
+    "write",
+    "studio",
+    "plot",
+    "merge",
+    "send",
+    "resume",
+    "check",
+    "jog",
+    "calibrate",
+    "emulate",
+    "teach",
+    "dataset",
+    "read",
+    "train",
+    "hands",
+    "machines",
 )
 _INTERRUPTED = 130
 
@@ -75,11 +55,19 @@ def _telling_of_stops(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-for _command in _COMMANDS:
-    app.command()(spread_groups(_telling_of_stops(_command)))
+def application(names: Sequence[str] = _COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    app.callback(invoke_without_command=True)(_penbot)
+    for name in names:
+        app.command()(spread_groups(_telling_of_stops(getattr(import_module(f"penbot.cli.{name}"), name))))
+    return app
 
 
-@app.callback(invoke_without_command=True)
 def _penbot(
     context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False
 ) -> None:
@@ -93,17 +81,26 @@ def _penbot(
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    # Idle BLAS threads spin, and penbot's matrices are too small to gain from them.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    _shun_needless_work()
     with sturdy_streams() as results, raised_interrupts():
-        status = _run(arguments)
+        status = _run(sys.argv[1:] if arguments is None else arguments)
         if cause := results.loss():
             tell(f"penbot: What was printed is lost: {cause}. Make room, or print it somewhere else.")
             return max(status, 2)
         return status
 
 
-def _run(arguments: Sequence[str] | None) -> int:
+def _shun_needless_work() -> None:
+    # Idle BLAS threads spin, and penbot's matrices are too small to gain from them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # It would search every installed package.
+    # Modules and jobs hold next to no garbage. Searching them for it, now and at exit, took a tenth of the time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
+
+def _run(arguments: Sequence[str]) -> int:
+    app = application([name for name in arguments[:1] if name in _COMMANDS] or _COMMANDS)
     try:
         # On Windows, Typer would expand the wildcards and variables in a user's text.
         status = app(arguments, prog_name="penbot", standalone_mode=False, windows_expand_args=False)
@@ -114,15 +111,16 @@ def _run(arguments: Sequence[str] | None) -> int:
         return _failed(f"The system refused{where}: {error.strerror or error}. Is a disk full or locked?", 2, arguments)
     except typer.TyperException as error:
         command = getattr(getattr(error, "ctx", None), "command_path", "penbot")
-        return _failed(f"{error.format_message().rstrip('.')}; see {command} --help.", 2, arguments)
+        message = error.format_message().rstrip(".")
+        return _failed(f"{message}{' See' if message.endswith('?') else '; see'} {command} --help.", 2, arguments)
     except (KeyboardInterrupt, typer.Abort):
         status = _INTERRUPTED
     return status or 0
 
 
-def _failed(sentence: str, status: int, arguments: Sequence[str] | None) -> int:
+def _failed(sentence: str, status: int, arguments: Sequence[str]) -> int:
     tell(f"penbot: {sentence}")
     # Sought among the words themselves, since the mistake may be that they don't parse.
-    if "--json" in takewhile(lambda word: word != "--", sys.argv[1:] if arguments is None else arguments):
+    if "--json" in takewhile(lambda word: word != "--", arguments):
         print(json.dumps({"error": sentence, "exit_status": status}), flush=True)
     return status

@@ -1,8 +1,6 @@
 """What the commands that make jobs share: their options, and saving and running the result."""
 
-import gc
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -83,17 +81,6 @@ def delivery(
     return Delivery(port, frame, given, rig, captures or [], check)
 
 
-@contextmanager
-def uncollected() -> Iterator[None]:
-    """Modules and a job hold next to no garbage. Searching them for it, now and at exit, took a tenth of the time."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
-
-
 def make_and_deliver(
     make: Callable[[], "penbot.Job"],
     inputs: Sequence[str | Path | None],
@@ -102,13 +89,12 @@ def make_and_deliver(
     as_json: bool,
 ) -> None:
     """Save the job, run it, or both. No output may take the place of one of the `inputs`."""
-    with uncollected():
-        from penbot.job.outputs import files_of, vet_outputs
+    from penbot.job.outputs import files_of, vet_outputs
 
-        job = make()
-        read = [Path(name) for name in (*inputs, *to.check.watched) if name]
-        vet_outputs(outputs, to.captures, len(job.pages), read, to.check.reports)
-        files, results = files_of(job, outputs), Results(as_json)
+    job = make()
+    read = [Path(name) for name in (*inputs, *to.check.watched) if name]
+    vet_outputs(outputs, to.captures, len(job.pages), read, to.check.reports)
+    files, results = files_of(job, outputs), Results(as_json)
     if job.warning:
         tell(job.warning)
 

@@ -61,18 +61,16 @@ def merge(
     results = Results(as_json)
 
     def make(seed: int | None) -> "penbot.Merge":
-        with making.uncollected():
-            from penbot.job.merge.files import suffixes_of
+        from penbot.job.merge.files import suffixes_of
 
-            suffixes_of(formats or ())
-            seeded: Choices = {**choices, "seed": seed}
-            return penbot.merge(template, data, rows=rows, bed=bed, sheet=sheet, encoding=encoding, page=page, **seeded)
+        suffixes_of(formats or ())
+        seeded: Choices = {**choices, "seed": seed}
+        return penbot.merge(template, data, rows=rows, bed=bed, sheet=sheet, encoding=encoding, page=page, **seeded)
 
     if to.port is None:
         merged = make(choices["seed"])
-        with making.uncollected():
-            saved = merged.save(folder, formats) if folder else None
-            _summarise(merged, results)
+        saved = merged.save(folder, formats) if folder else None
+        _summarise(merged, results)
         if saved:
             _report_saved(saved, results)
         elif not as_json:

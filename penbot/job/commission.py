@@ -1,6 +1,6 @@
 """What writing, plotting and merging share: who writes, with which pen, on which machine; and from pages to a Job."""
 
-import secrets
+import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -89,7 +89,7 @@ def commission(choices: Choices) -> Commission:
     thinnest_mm, widest_mm = PEN_WIDTHS_MM
     if not thinnest_mm <= pen_width_mm <= widest_mm:
         raise BadInput(f"The pen width is {pen_width_mm:g} mm: give one from {thinnest_mm:g} to {widest_mm:g} mm.")
-    seed = secrets.randbelow(_FRESH_SEEDS) if seed is None else int(seed)
+    seed = random.SystemRandom().randrange(_FRESH_SEEDS) if seed is None else int(seed)
     profile, grade = load_machine(machine), quality_named("normal" if quality is None else quality)
     if tip_mm_s is not None:
         profile = _with_tip_speed(profile, tip_mm_s)

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 import penbot
 from benchmarks.paper_form import compare, photo_of
-from penbot.cli import app
+from penbot.cli import application
 from penbot.dataset.crowd import crowd
 from penbot.errors import BadInput
 from penbot.grammar.writer import find_writer
@@ -82,7 +82,9 @@ def test_empty_and_spoilt_boxes_are_told_apart(found):
 
 def test_a_photo_teaches_a_hand_that_stands_on_the_printed_baseline(photo, inks, tmp_path):
     (tmp_path / "photo.JPG").write_bytes(jpeg(photo))
-    result = CliRunner().invoke(app, ["teach", str(tmp_path / "photo.JPG"), "-o", str(tmp_path / "my.hand"), "--json"])
+    result = CliRunner().invoke(
+        application(), ["teach", str(tmp_path / "photo.JPG"), "-o", str(tmp_path / "my.hand"), "--json"]
+    )
     report = json.loads(result.stdout)
     assert set(report["taught"]) == set(inks)
     assert len(report["skipped"]) == 3
@@ -110,7 +112,9 @@ def test_pages_hold_every_character_and_their_codes_read_back(characters):
 
 
 def test_the_pdf_has_the_size_of_the_paper(tmp_path):
-    CliRunner().invoke(app, ["teach", "--sheet", "--chars", "abc", "--paper", "letter", "-o", str(tmp_path / "f.pdf")])
+    CliRunner().invoke(
+        application(), ["teach", "--sheet", "--chars", "abc", "--paper", "letter", "-o", str(tmp_path / "f.pdf")]
+    )
     size_pt = re.search(rb"/MediaBox \[ 0 0 (\S+) (\S+)", (tmp_path / "f.pdf").read_bytes()).groups()
     assert [float(side) for side in size_pt] == [612, 792]
 
