@@ -99,16 +99,20 @@ def _even_out(meant: Points, middle: Points, starts: Ints, allowed: float, devia
     steps, movable = np.round(_smoothed(meant, end, 0.8 * max(allowed - 0.5**0.5, 0))), np.flatnonzero(~end)
     rank = ranges(0 * starts[1:], np.diff(starts))[movable]  # Within its stroke, so that no other stroke bears on it.
     for turn in range(3 * _PASSES):
-        at = movable[rank % 3 == turn % 3]
-        tried = steps[at] + _NEIGHBOURS
+        moving = movable[rank % 3 == turn % 3]
+        options = steps[moving] + _NEIGHBOURS
+        way, which = np.nonzero(np.abs(options - meant[moving]) <= allowed)  # Most are too far to be worth costing.
+        at, tried = moving[which], options[way, which]
         into, out = _unit(tried - steps[at - 1]), _unit(steps[at + 1] - tried)
-        before, after = _unit(steps[at - 1] - steps[at - 2]), _unit(steps[(at + 2) % len(steps)] - steps[at + 1])
+        before = _unit(steps[moving - 1] - steps[moving - 2])[which]
+        after = _unit(steps[(moving + 2) % len(steps)] - steps[moving + 1])[which]
         bends = (at - 1, before, into), (at, into, out), (at + 1, out, after)
         cost = sum((weight[corner] * _strain(first, second)) ** 2 for corner, first, second in bends)
         sags = ((middle[at - 1] - tried) * into.conj()).imag, ((middle[at] - tried) * out.conj()).imag
         cost = cost + 1e6 * ((into == 0) | (out == 0)) + 1e9 * np.maximum(np.abs(sags).max(axis=0) - allowed, 0)
-        best = np.where(np.abs(tried - meant[at]) > allowed, np.inf, (cost + 1e-6) * _TIE_BREAK).argmin(axis=0)
-        steps[at] = tried[best, np.arange(len(at))]
+        costs = np.full(options.shape, np.inf)
+        costs[way, which] = cost + 1e-6
+        steps[moving] = options[(costs * _TIE_BREAK).argmin(axis=0), np.arange(len(moving))]
     return steps
 
 
