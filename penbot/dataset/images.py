@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from penbot.dataset.batch import Batch
-from penbot.dataset.painting import paint
 from penbot.grammar import keyed
 from penbot.grammar.square import is_square
 from penbot.ink.arrays import Floats, Ints, Points, run_index
@@ -132,6 +131,8 @@ def picture(batch: Batch, look: Look) -> Pictures:
     specks_px = np.where(draws[9] < look.specks, 0.3 + 0.7 * draws[10], 0)
     finish = np.column_stack([1 + blur_px, ragged_px, noise, specks_px])
     images = np.zeros((len(batch), look.height_px, look.width_px or widths_px.max()), np.uint8)
+    from penbot.dataset.painting import paint  # It loads Numba, which the readers of images don't need.
+
     shifts_px = paint(
         points_px, radius_px, shade, batch.opens, batch.starts, finish, batch.keys, look.by_mass, widths_px, images
     )

@@ -93,6 +93,7 @@ class Beam:
         self._cost[0] = 0
         self._states = [np.repeat(context.start(), size, axis=0) for context in contexts]
         self._arcs: dict[int, _Arcs] = {}
+        self._ways: dict[int, list[tuple[float, int, int]]] = {}  # Those that walks have asked for.
         first, last = lattice.first[candidates.edge], lattice.last[candidates.edge]
         order = np.argsort(last, kind="stable")
         for node, (low, high) in enumerate(pairwise(np.searchsorted(last[order], np.arange(self.end + 2)).tolist())):
@@ -117,10 +118,7 @@ class Beam:
             total, _, at, tail = heapq.heappop(waiting)
             while at // self._width > start and (at, tail.spelling) not in passed:
                 passed.add((at, tail.spelling))
-                arcs = self._arcs[at // self._width]
-                into = arcs.target == at
-                ways = zip(*(part[into].tolist() for part in (arcs.total, arcs.source, arcs.candidate)), strict=True)
-                (least, at, best), *others = ways
+                (least, at, best), *others = self._ways_into(at)
                 for cost, source, other in others:
                     heapq.heappush(waiting, (total + cost - least, next(serial), source, self._longer(other, tail)))
                 tail = self._longer(best, tail)
@@ -131,6 +129,14 @@ class Beam:
                     taken.append(tail.candidate)
                     tail = tail.rest
                 yield Path(total, self._candidates.edge[taken].tolist(), self._candidates.label[taken].tolist())
+
+    def _ways_into(self, at: int) -> list[tuple[float, int, int]]:
+        if at not in self._ways:
+            arcs = self._arcs[at // self._width]
+            into = arcs.target == at
+            parts = arcs.total[into].tolist(), arcs.source[into].tolist(), arcs.candidate[into].tolist()
+            self._ways[at] = list(zip(*parts, strict=True))
+        return self._ways[at]
 
     def _longer(self, candidate: int, tail: _Tail) -> _Tail:
         label = int(self._candidates.label[candidate])
