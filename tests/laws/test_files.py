@@ -58,7 +58,7 @@ def test_a_tape_mark_must_be_closed(lines_of):
 
 @pytest.mark.parametrize("machine", ["grbl-servo", "ender3", "klipper", "axidraw-v3", "hp7475a"])
 def test_an_export_is_refused_without_its_last_line(lines_of, machine):
-    lines = penbot.write("i", seed=1, machine=machine).programs()[0].lines
+    lines = penbot.write("i", seed=1, machine=machine, quality="fine").programs()[0].lines
     assert lines_of(machine, "\r\n".join(lines).encode())
     with pytest.raises(penbot.BadInput, match="cut short"):
         lines_of(machine, "\r\n".join([*lines[:-1], ""]).encode())

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -19,13 +20,15 @@ _PLAIN_LINE = re.compile(r"(?=.{,100}$)(?:(?:SP|VS|P[UDAR])[-\d.,]*;)+", re.ASCI
 def load(path: Path, profile: Profile) -> Program:
     reader = Reader(profile, str(path))
     reader.read(read_program(path))
-    done = bool(reader.strokes) and reader.place == 0
-    require_whole(path, [INITIALISE, "SP1;", LIFT + "PA"], pen_down=reader.pen_down, drew_and_went_home=done)
+    pen_down = reader.pen_down
     reader.lift()
     if not reader.instructions:
         raise BadInput(f"{path} holds no HP-GL. Check the name.")
     _check_travel(reader.strokes, profile, str(path))
-    return spell(reader.strokes, profile)
+    program = spell(reader.strokes, profile)
+    opening = [*takewhile(lambda line: not line.startswith(LIFT), program.lines), LIFT + "PA"]
+    require_whole(path, opening, pen_down=pen_down, drew_and_went_home=bool(reader.strokes) and reader.place == 0)
+    return program
 
 
 def vet(program: Program, profile: Profile) -> None:
