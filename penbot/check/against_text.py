@@ -8,23 +8,23 @@ import numpy as np
 from penbot.check.chinese import Chinese
 from penbot.check.judge import refuse_oversized
 from penbot.check.letters import OPENING_INK, Letters
+from penbot.check.passages import Passages, text_of
 from penbot.check.posing import LEVEL_RAD, LONG_LINE, find_pose
 from penbot.check.registration import Registration
 from penbot.check.report import Fault, Report
 from penbot.check.sampling import watched
 from penbot.errors import BadInput
 from penbot.grammar.writer import Writer
-from penbot.ink.labelled import join
+from penbot.ink.spool import OnDemand, spooled
 from penbot.ink.trace import Trace
 from penbot.page.setup import USUAL_SIZE_MM
-from penbot.page.text import Paragraph, Token, read_paragraphs
+from penbot.page.text import Paragraph, read_paragraphs
 from penbot.read.preprocess import opens_stroke
 from penbot.read.upright import line_direction, opening, rough_x_height, steadied
 
 _SPARSE = 0.45  # In x-heights. Most samples further apart than this no longer show the letters.
 _FEW_SAMPLES = 30  # A character. With more, long legs are a scribble.
 _SIZES_MM = 0.4, 60.0  # An upright capture with such an x-height is taken to be in page millimetres.
-_BETWEEN_PAGES_MM = 30.0
 _MARGIN_MM = 15.0
 
 
@@ -39,44 +39,37 @@ def check_sheets(traces: Sequence[Trace], expected_text: str, writers: Sequence[
     The sheets may be in any units and at any angle, but were all recorded in the same way.
     """
     paragraphs, writers = _able(expected_text, writers)
-    tokens = [token for paragraph in paragraphs for token in paragraph.tokens]
-    blank = Report(tuple(one for token in tokens for one in token.characters), ())
+    words = ((token.characters, "".join(token.characters)) for paragraph in paragraphs for token in paragraph.tokens)
+    names = [(one, word) for characters, word in words for one in characters]
+    blank = Report(tuple(one for one, _ in names), ())
     inked = [page for page, trace in enumerate(traces) if trace.stroke_count]
     if any(trace.sees != "ink" for trace in traces):
         return [replace(blank, saw_ink=False)] * len(traces)
     reports = [blank] * len(traces)
     if not inked:
         lost = [Fault("missing", 0, 0, "the capture has no ink", row) for row in range(len(blank.characters))]
-        return [replace(blank, faults=_named(lost, tokens)), *reports[1:]]
+        return [replace(blank, faults=_named(lost, names)), *reports[1:]]
 
-    traces = [watched(trace) for trace in traces]
-    square = any(token.square for token in tokens)
-    text = Chinese(paragraphs, writers) if square else Letters(expected_text, writers)
-    poses = _poses([traces[page] for page in inked], text)
-    # A text doesn't say where its pages break, so the sheets are read as one, each below the last.
-    sheets = [pose.trace_to_page(traces[page]) for page, pose in zip(inked, poses, strict=True)]
-    heights_mm = [np.ptp(sheet.points_mm.imag) + _BETWEEN_PAGES_MM for sheet in sheets]
-    tops_mm = np.cumsum([0, *heights_mm[:-1]])
-    ink = join(
-        [Registration(shift_mm=1j * top).trace_to_page(sheet) for sheet, top in zip(sheets, tops_mm, strict=True)]
-    )
-    refuse_oversized(steady := steadied(ink, USUAL_SIZE_MM))
-    if isinstance(text, Chinese):
-        vertical = text.in_columns(steady, USUAL_SIZE_MM)
-        faults = text.faults(steady, USUAL_SIZE_MM, vertical)
-    else:
-        vertical, faults = False, text.faults(steady)
-    if faults and _too_sparse(ink, len(blank.characters)):
-        doubt = "its samples lie too far apart to show the letters"
-        faults, blank = [], replace(blank, unverified=frozenset(range(len(blank.characters))), doubt=doubt)
-        reports = [blank] * len(traces)
+    seen = spooled((watched(traces[page]) for page in inked), lambda trace: trace.size_bytes)
+    text = text_of(expected_text, paragraphs, writers)
+    poses = _poses(seen, text)
+    sheets = OnDemand(lambda at: poses[at].trace_to_page(seen[at]), range(len(seen)))
+    found: list[list[Fault]] = [[] for _ in seen]
+    vertical = False
+    for passage in Passages(sheets, paragraphs, text):
+        vertical |= passage.vertical
+        if passage.faults and _too_sparse(passage.ink, len(passage.rows)):
+            doubt = "its samples lie too far apart to show the letters"
+            blank = replace(blank, unverified=frozenset(range(len(blank.characters))), doubt=doubt)
+            found, reports = [[] for _ in seen], [blank] * len(traces)
+            break
+        for sheet, fault in passage.faults:
+            found[sheet].append(fault)
 
-    named = _named(faults, tokens)
-    on_sheet = np.searchsorted(tops_mm[1:] - _BETWEEN_PAGES_MM / 2, [fault.y_mm for fault in named])
-    for sheet, (page, pose, top_mm) in enumerate(zip(inked, poses, tops_mm, strict=True)):
-        registration = _registration(traces[page], pose, vertical)
-        own = [named[at] for at in np.flatnonzero(on_sheet == sheet)]
-        places = (np.array([complex(one.x_mm, one.y_mm - top_mm) for one in own]) - pose.shift_mm) / pose.turn
+    for page, trace, pose, faults in zip(inked, seen, poses, found, strict=True):
+        registration = _registration(trace, pose, vertical)
+        own = _named(faults, names)
+        places = (np.array([complex(one.x_mm, one.y_mm) for one in own]) - pose.shift_mm) / pose.turn
         places_mm = registration.to_page(np.conj(places) if pose.mirrored else places).tolist()
         placed = (replace(one, x_mm=at.real, y_mm=at.imag) for one, at in zip(own, places_mm, strict=True))
         reports[page] = replace(blank, faults=tuple(placed), registration=registration)
@@ -101,12 +94,15 @@ def _able(text: str, writers: Sequence[Writer]) -> tuple[Sequence[Paragraph], li
 def _poses(traces: Sequence[Trace], text: Letters | Chinese) -> list[Registration]:
     """What brings each sheet to the usual x-height, with its lines running right and its ink's corner at zero."""
     scale = USUAL_SIZE_MM / (rough_x_height(traces[0]) or USUAL_SIZE_MM)
-    sheets = [steadied(_cornered(one, Registration(scale), 0).trace_to_page(one), USUAL_SIZE_MM) for one in traces]
+    rough = Registration(scale)
+    sheets = OnDemand(lambda one: steadied(_cornered(one, rough, 0).trace_to_page(one), USUAL_SIZE_MM), traces)
+    lines = []
     for sheet in sheets:
         refuse_oversized(sheet)
-    lines = [line_direction(sheet, USUAL_SIZE_MM) for sheet in sheets]
-    pose = find_pose(opening(sheets[0], OPENING_INK * USUAL_SIZE_MM), *lines[0], text)
-    scale *= USUAL_SIZE_MM / text.x_height_mm(pose.trace_to_page(sheets[0]))
+        lines.append(line_direction(sheet, USUAL_SIZE_MM))
+    first = sheets[0]
+    pose = find_pose(opening(first, OPENING_INK * USUAL_SIZE_MM), *lines[0], text)
+    scale *= USUAL_SIZE_MM / text.x_height_mm(pose.trace_to_page(first))
     poses = []
     for trace, (direction, length) in zip(traces, lines, strict=True):
         # Each sheet was laid by hand, so where its lines show it, it has its own angle.
@@ -138,7 +134,7 @@ def _too_sparse(ink: Trace, characters: int) -> bool:
     return few and bool(np.quantile(legs_mm, 0.3) > _SPARSE * USUAL_SIZE_MM)
 
 
-def _named(faults: list[Fault], tokens: Sequence[Token]) -> tuple[Fault, ...]:
-    names = [(one, "".join(token.characters)) for token in tokens for one in token.characters]
+def _named(faults: list[Fault], names: Sequence[tuple[str, str]]) -> tuple[Fault, ...]:
+    """`names` holds each character of the text, and its word."""
     ordered = sorted(faults, key=lambda fault: fault.index or 0)
     return tuple(replace(one, character=names[one.index or 0][0], word=names[one.index or 0][1]) for one in ordered)

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from penbot.check.judge import misreading
-from penbot.check.letters import OPENING_INK, Letters
+from penbot.check.letters import OPENING_INK, Letters, Reached
 from penbot.check.report import Fault, FaultKind
 from penbot.check.squares import FAMILIES
 from penbot.grammar.square import CELL
@@ -46,6 +46,7 @@ class Chinese:
         rows = starts_of([len(token.characters) for token in tokens])
         square = np.array([token.square for token in tokens])
         self._rows, self._latin_rows = rows[:-1][square], np.flatnonzero(~square[run_index(rows)])
+        self._row_count = int(rows[-1])
         self._labels = ["".join(token.characters) for token in tokens if token.square]
         self._gaps: list[list[Token]] = [[]]  # The Latin before each square token, and after the last.
         for token in tokens:
@@ -53,8 +54,8 @@ class Chinese:
             self._gaps[-1] += [] if token.square else [token]
         self._letters = np.array([sum(len(token.characters) for token in gap) for gap in self._gaps])
         self._standing = {token.number for paragraph in paragraphs for token in standing(paragraph.tokens)}
-        latin = " ".join("".join(token.characters) for gap in self._gaps for token in gap)
-        self._latin = Letters(latin, writers) if latin else None
+        self.writers = writers
+        self._latin = _letters_in(self._gaps, writers)
         self._writers = [
             replace(
                 writer := afresh(writers[draw % len(writers)], draw), style=replace(writer.style, square_joining=one)
@@ -99,7 +100,7 @@ class Chinese:
         ]
         return bool(misfits[1] < misfits[0])
 
-    def faults(self, trace: Trace, x_height_mm: float, vertical: bool) -> list[Fault]:
+    def faults(self, trace: Trace, x_height_mm: float, vertical: bool, until_mm: float) -> Reached:
         finder = CellFinder(self._labels, self._writers[:3], vertical)
         found = finder.find(trace, x_height_mm, self._letters)
         if abs(np.log(scale := _scale(found, finder))) > 0.08:
@@ -108,13 +109,18 @@ class Chinese:
         found = self._rejoined(trace, x_height_mm, found, vertical)
         low, high = boxes(trace.points_mm, trace.stroke_starts)
         middles_mm = (low + high) / 2
-        faults = [
-            *self._square_faults(trace, x_height_mm, found, vertical),
-            *self._gap_faults(trace, found, middles_mm, vertical),
-        ]
+        below, inked = np.append(middles_mm.imag >= until_mm, True), np.flatnonzero(found.end > found.first)
+        # Latin words are much alike, so none is offered from beyond the units that the ink has reached.
+        count = len(self._labels) if np.isinf(until_mm) else inked.max(initial=-1) + 1
+        count = int(inked[below[found.first[inked]]].min(initial=count))
+        above = replace(found, end=np.append(found.end[:count], found.first[count:]))
+        in_gaps, rows = self._gap_faults(trace, found, middles_mm, vertical, until_mm, count)
+        rows = int(self._rows[count:].min(initial=rows))
+        faults = [*self._square_faults(trace, x_height_mm, above, vertical), *in_gaps]
         lines = _lines(trace, found, x_height_mm)
         nearest = [np.abs(middles_mm - complex(fault.x_mm, fault.y_mm)).argmin() for fault in faults]
-        return [replace(fault, line=int(lines[stroke])) for fault, stroke in zip(faults, nearest, strict=True)]
+        faults = [replace(fault, line=int(lines[stroke])) for fault, stroke in zip(faults, nearest, strict=True)]
+        return Reached.of(faults, rows, int(lines[~below[:-1]].max(initial=0)), until_mm)
 
     def _rejoined(self, trace: Trace, x_height_mm: float, found: Found, vertical: bool) -> Found:
         """A few strokes left over go to a neighbour, if its templates, stretched, fit it as well with them."""
@@ -182,27 +188,39 @@ class Chinese:
         for at, far in zip(doubted.tolist(), least, strict=True):
             yield at, suspects[at][0] if far <= _DOUBTFUL else None
 
-    def _gap_faults(self, trace: Trace, found: Found, middles_mm: Points, vertical: bool) -> Iterator[Fault]:
-        """Of the ink between square characters."""
+    def _gap_faults(
+        self, trace: Trace, found: Found, middles_mm: Points, vertical: bool, until_mm: float, count: int
+    ) -> tuple[list[Fault], int]:
+        """Of the ink round the first `count` square characters; and the first row of Latin below that height."""
+        faults, rows, gaps = [], self._row_count, self._gaps[: count + 1]
         strokes, latin = trace.strokes(), list[Points]()
         bounds = zip([0, *found.end.tolist()], [*found.first.tolist(), len(strokes)], strict=True)
-        for unit, (gap, (first, end)) in enumerate(zip(self._gaps, bounds, strict=True)):
+        for unit, (gap, (first, end)) in enumerate(zip(gaps, bounds, strict=False)):
             if first == end:
                 continue
             middle_mm = middles_mm[first:end].mean()
             if not gap:
                 row = self._rows[_owner(unit, first, end, found, middles_mm)]
-                yield _fault("stray", middles_mm[first], "there is more ink beside it", row)
+                faults.append(_fault("stray", middles_mm[first], "there is more ink beside it", row))
             elif vertical and len(gap) == 1 and gap[0].number in self._standing:
                 latin += [middle_mm + 1j * (stroke - middle_mm) for stroke in strokes[first:end]]
             else:
                 latin += strokes[first:end]
-        if self._latin and latin:
-            for fault in self._latin.faults(Trace.from_strokes(latin), spaces=False):
-                yield replace(fault, index=int(self._latin_rows[fault.index]))
-        elif self._latin:
-            for row in self._latin_rows.tolist():
-                yield _fault("missing", middles_mm[-1], "it is not in the ink", row)
+        letters = self._latin if len(gaps) == len(self._gaps) else _letters_in(gaps, self.writers)
+        if letters and latin:
+            reached = letters.faults(Trace.from_strokes(latin), until_mm, spaces=False)
+            faults += [replace(fault, index=int(self._latin_rows[fault.index])) for fault in reached.faults]
+            rows = int(self._latin_rows[reached.rows :].min(initial=rows))
+        elif letters:
+            faults += [
+                _fault("missing", middles_mm[-1], "it is not in the ink", row) for row in self._latin_rows.tolist()
+            ]
+        return faults, rows
+
+
+def _letters_in(gaps: Sequence[list[Token]], writers: Sequence[Writer]) -> Letters | None:
+    latin = " ".join("".join(token.characters) for gap in gaps for token in gap)
+    return Letters(latin, writers) if latin else None
 
 
 def _owner(unit: int, first: int, end: int, found: Found, middles_mm: Points) -> int:

@@ -4,10 +4,10 @@ The page is read with no knowledge of the text, so the reading cannot be led by 
 are then aligned, and each place where they differ is a dispute, which `disputes` settles.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -29,8 +29,23 @@ OPENING_INK = 200  # In x-heights: about 40 letters.
 _AUDITION_CHARACTERS = 40
 _HALF_JOINED = 0.6
 _RETRIES = 2
+_CONTEXT = 30  # Characters past a cut, so that a dispute which lies across it is settled whole.
 _FEW_WRONG, _SHORT_TEXT = 0.05, 60  # A long text that is nearly all right has found its writer.
 _CLOSE_SECOND = 1.2  # A writer who fits within this factor of the best is tried if the best one fails.
+
+
+class Reached(NamedTuple):
+    """What was found above some height in the ink. Each fault has the row of its character, but not yet its name."""
+
+    faults: list[Fault]
+    rows: int  # How many characters of the text come before the first that was seen below it.
+    lines: int  # Of ink above it.
+
+    @classmethod
+    def of(cls, faults: Iterable[Fault], rows: int, lines: int, until_mm: float) -> Self:
+        """Lacking ink has no place of its own, so its row alone counts."""
+        kept = (one for one in faults if (one.index or 0) < rows and (one.kind == "missing" or one.y_mm < until_mm))
+        return cls(list(kept), rows, lines)
 
 
 class Letters:
@@ -39,7 +54,7 @@ class Letters:
     usual_turns: tuple[complex, ...] = (1,)
 
     def __init__(self, text: str, writers: Sequence[Writer]) -> None:
-        self._text, self._writers = text, writers
+        self._text, self.writers = text, writers
         self._opening = " ".join(text.split())[: 2 * _AUDITION_CHARACTERS]
         self._samples = _samples(3 * (self._opening + " "), writers)
         self._anyone = reduce(_Sample.__add__, self._samples.values())
@@ -58,15 +73,15 @@ class Letters:
     def x_height_mm(self, trace: Trace) -> float:
         return self._anyone.frame(trace)[0]
 
-    def faults(self, trace: Trace, spaces: bool = True) -> list[Fault]:
-        """Of upright ink, which has a stroke at least. Each has the row of its character, but not yet its name."""
+    def faults(self, trace: Trace, until_mm: float, spaces: bool = True) -> Reached:
+        """Of upright ink, which has a stroke at least."""
         attempts = []
         for writer in self._likeliest(opening(trace, OPENING_INK * self.x_height_mm(trace))):
-            attempts.append(_check(trace, self._text, writer, spaces))
+            attempts.append(_check(trace, self._text, writer, spaces, until_mm))
             # Once the letters are right, another writer could only blur the spaces.
             if attempts[-1][0] <= _FEW_WRONG * max(0, len(self._text) - _SHORT_TEXT):
                 break
-        return min(attempts, key=lambda attempt: (attempt[0], len(attempt[1])))[1]
+        return min(attempts, key=lambda attempt: (attempt[0], len(attempt[1].faults)))[1]
 
     def _likeliest(self, ink: Trace) -> Iterator[Writer]:
         """The writer whose letters best explain the opening; then, if asked, any close second."""
@@ -120,7 +135,7 @@ def _samples(text: str, writers: Sequence[Writer]) -> dict[Writer, _Sample]:
     return {writer: _Sample.of(write_pages(text, writer)) for writer in writers}
 
 
-def _check(trace: Trace, text: str, writer: Writer, spaces: bool) -> tuple[int, list[Fault]]:
+def _check(trace: Trace, text: str, writer: Writer, spaces: bool, until_mm: float) -> tuple[int, Reached]:
     """How many characters are wrong, spaces aside, and the faults."""
     sample = _Sample.of(write_pages(text, writer))
     meant = sample.specimen
@@ -132,10 +147,17 @@ def _check(trace: Trace, text: str, writer: Writer, spaces: bool) -> tuple[int, 
     ]
     pairs = align([shape_of(one) for one in meant.characters], shapes)
     differs = [row is None or seen is None or shape_of(meant.characters[row]) != shapes[seen] for row, seen in pairs]
+    below = read.segmentation.glyphs.centre_mm[read.edges].imag >= until_mm
+    matched = (at for at, (row, seen) in enumerate(pairs) if row is not None and seen is not None and below[seen])
+    if (cut := next(matched, len(pairs))) < len(pairs):
+        pairs, differs = pairs[: cut + _CONTEXT], differs[: cut + _CONTEXT]
     upheld = upheld_differences(pairs, differs, meant, read, specimen, writer)
     unmatched = [index in upheld or None in pair for index, pair in enumerate(pairs)]
     spacing = spacing_faults(pairs, unmatched, meant, read, drilled, writer) if spaces else ()
-    return len(upheld), [*_faults(pairs, upheld, meant, read), *spacing]
+    rows = sum(row is not None for row, _ in pairs[:cut])
+    lines = int(read.segmentation.line[read.edges][~below].max(initial=-1)) + 1
+    reached = Reached.of([*_faults(pairs, upheld, meant, read), *spacing], rows, lines, until_mm)
+    return sum(at < cut for at in upheld), reached
 
 
 def _faults(pairs: list[Pair], upheld: set[int], meant: Specimen, read: Transcript) -> Iterator[Fault]:

@@ -20,9 +20,9 @@ from penbot.job.capture import Capture, Photo
 from penbot.job.model import Job
 from penbot.machine.profile import Profile
 from penbot.motion.placement import Placement
+from penbot.page.text import MOST_CHARACTERS
 from penbot.sim.mechanics import drag
 
-MAX_EXPECTED_CHARACTERS = 10_000  # The whole text is read at once, in memory.
 _WOBBLES = 2.0
 
 
@@ -145,11 +145,8 @@ def tolerance_mm(job: Job, *, reports: bool = False) -> float:
 
 def check_expected(capture: Capture, text: str, *, hand: str | Path | None = None) -> Findings:
     """Does the ink read as `text`? With no `hand`, it may be in any of the shipped ones. Photos need none."""
-    if len(text) > MAX_EXPECTED_CHARACTERS:
-        raise BadInput(
-            f"The expected text is over the limit of {MAX_EXPECTED_CHARACTERS:,} characters. "
-            "Check it against its job, or a few pages at a time."
-        )
+    if len(text) > MOST_CHARACTERS:
+        raise BadInput(f"The expected text is over the limit of {MOST_CHARACTERS:,} characters. Check it in parts.")
     if capture.photos:
         from penbot.check.photo.against_text import check_readings
         from penbot.check.photo.reading import read_photo
