@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from penbot.vision.flatten import flatten, level_turn_deg, turned
+from penbot.vision.light import darkness
 from penbot.vision.outline import find_outline, shrunk
 from penbot.vision.photo import Levels, Pixels
 from penbot.vision.ruling import pen_darkness, remove_rules
@@ -35,7 +36,9 @@ def scan(photo: Pixels, size_mm: tuple[float, float] | None = None) -> Scan:
     if outline := find_outline(photo):
         grey, in_view = flatten(photo, grey, outline, size_mm)
     px_per_mm = max(max(grey.shape) / max(size_mm), min(grey.shape) / min(size_mm)) if size_mm else None
-    dark, noise = _darkness(grey)
+    dark = darkness(grey, max(max(grey.shape) / 40, min(max(grey.shape) / 4, 41)))
+    # Ink only darkens, so the bright side of the spread is noise alone.
+    noise = max(0.0, -float(np.quantile(dark[::5, ::5], 0.025)) / 2)
     # What is left of the desk or of a scanner's lid lies in the rim.
     rim_px = math.ceil(0.004 * max(grey.shape)) + 1 if outline else min(grey.shape) // 200
     dark *= _within(in_view, rim_px)
@@ -48,26 +51,6 @@ def scan(photo: Pixels, size_mm: tuple[float, float] | None = None) -> Scan:
     if math.isinf(blur_px):
         blur_px = step_blur_px(whole)
     return Scan(ink, px_per_mm, blur_px, bool(outline and outline.seen.all()), in_view)
-
-
-def _darkness(grey: Pixels) -> tuple[Levels, float]:
-    """The share of the paper's light that each pixel lacks, and its noise.
-
-    A closing fills in all that is narrower than its window, and leaves the edge of a shadow where it is.
-    """
-    window_px = max(max(grey.shape) / 40, min(max(grey.shape) / 4, 41))
-    step = max(1, min(round(window_px / 16), *grey.shape))
-    small = shrunk(np.pad(grey, [(0, -side % step) for side in grey.shape], "edge"), step).astype(np.float32)
-    window = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (round(window_px / step) | 1,) * 2)
-    paper = cv2.blur(cv2.morphologyEx(small, cv2.MORPH_CLOSE, window), (3, 3))
-    # The closing rides on the crests of the noise, which are higher in the shade. Bare paper says by how much.
-    lack = 1 - small / np.maximum(paper, 1)
-    bare = (lack < 2 * np.quantile(lack[::3, ::3], 0.4) + 0.02).astype(np.float32)
-    paper *= 1 - cv2.blur(lack * bare, window.shape) / (cv2.blur(bare, window.shape) + 1e-3)
-    paper = cv2.resize(paper, None, fx=step, fy=step)[: grey.shape[0], : grey.shape[1]]
-    dark = np.asarray(1 - (grey + np.float32(1)) / (paper + 1), np.float32)
-    # Ink only darkens, so the bright side of the spread is noise alone.
-    return dark, max(0.0, -float(np.quantile(dark[::5, ::5], 0.025)) / 2)
 
 
 def _within(in_view: NDArray[np.bool_], rim_px: int) -> NDArray[np.bool_]:

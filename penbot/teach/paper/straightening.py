@@ -15,6 +15,7 @@ from penbot.ink.arrays import Flags, Floats, Points
 from penbot.teach.paper import form
 from penbot.teach.paper.form import Page
 from penbot.teach.paper.printing import GUIDE_COLOUR, MARK_DICTIONARY, page_image
+from penbot.vision.light import darkness
 from penbot.vision.photo import Levels, Pixels
 
 PX_PER_MM = 12
@@ -22,8 +23,8 @@ MARGIN_MM = 6  # Of paper, round the printed area.
 LEAST_PX_PER_MM, MOST_BLUR_MM = 3, 0.32
 _SIZE_MM = (form.WIDTH_MM + 2 * MARGIN_MM, form.HEIGHT_MM + 2 * MARGIN_MM)
 _SEARCH_SIDE_PX = 1600
-_COARSE = 3  # Light and curl are worked out on pixels this many times as wide.
-_SLIDE_MM = 3
+_COARSE = 3  # Curl is worked out on pixels this many times as wide.
+_SLIDE_MM, _WIDEST_INK_MM = 3, 6
 _FAINTEST_INK, _DARKEST_GUIDE = 0.12, 0.45  # As shares of the paper's light.
 _AGAIN = "Take it again"
 
@@ -63,7 +64,8 @@ def straighten(photo: Pixels) -> Filled:
         )
     page = Page.from_code(_code(flat))
     blank = np.asarray(page_image(page, _SIZE_MM, PX_PER_MM).convert("L"))
-    dark = _uncurled(_darkness(flat), (1 - blank / 255).astype(np.float32), page)
+    dark = np.asarray(cv2.GaussianBlur(darkness(flat, _WIDEST_INK_MM * PX_PER_MM), (0, 0), 0.8), np.float32)
+    dark = _uncurled(dark, (1 - blank / 255).astype(np.float32), page)
     return Filled(page, _ink(dark, blank, blur_mm, page), in_view)
 
 
@@ -136,14 +138,6 @@ def _code(flat: Pixels) -> str:
 
 def _coarse(image: cv2.typing.MatLike) -> Levels:
     return np.asarray(cv2.resize(image, None, fx=1 / _COARSE, fy=1 / _COARSE, interpolation=cv2.INTER_AREA), np.float32)
-
-
-def _darkness(flat: Pixels) -> Levels:
-    """The share of the paper's light that each pixel lacks. Closing wipes out lines, but follows a shadow's edge."""
-    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (6 * PX_PER_MM // _COARSE + 1,) * 2)
-    paper = cv2.morphologyEx(cv2.GaussianBlur(_coarse(flat), (0, 0), 1), cv2.MORPH_CLOSE, disc)
-    soft = cv2.GaussianBlur(flat.astype(np.float32), (0, 0), 0.8)
-    return np.asarray(1 - soft / np.maximum(cv2.resize(paper, flat.shape[::-1]), 1), np.float32)
 
 
 def _uncurled(dark: Levels, blank: Levels, page: Page) -> Levels:
