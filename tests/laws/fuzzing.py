@@ -188,7 +188,11 @@ class Trial:
         self.machine.wait(1)  # A false `ok` may have come before the lift was over.
         if not self.is_arm:
             return self.bench.pen_is_up
-        return not len(self.machine.paper().since(self.machine.clock() - 0.01).strokes())
+        if self.bench.profile.pen.kind == "sprung":
+            return self.bench.profile.desk.from_base(self.bench.tip_mm())[1] > 0
+        before = self.machine.paper().points_mm
+        self.machine.move_by_hand(self.machine.joints_rad + 0.01)  # A pen that is down would draw.
+        return np.array_equal(self.machine.paper().points_mm, before)
 
 
 _TURNS = {}

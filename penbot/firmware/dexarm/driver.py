@@ -120,6 +120,8 @@ class DexarmDriver(QueuedDriver):
                 if len(pairs) == 3:
                     counted_rad, sensed_rad = np.median(pairs, axis=0)
                     return counted_rad, sensed_rad
+            elif not counted and not sensed:  # After an `ok` too many, each gets the other's answer.
+                yield from self._link.settle()
         raise MachineFault("The DexArm's reports of its angles can't be read. Try a shorter, shielded cable.")
 
     def _prepare(self, route: Route) -> ArmDialogue[None]:

@@ -28,11 +28,14 @@ class DexarmLink:
     def greet(self) -> ArmDialogue[None]:
         _, self.now_s = yield Turn(_SPOILER, until_s=0.0)
         try:
-            yield from self._hold(self._marlin.settle(SILENCE_S))
+            yield from self.settle()
         except MachineFault as fault:
             raise MachineFault(
                 f"No DexArm answers: {self._marlin.heard}. Check the port and the power, or restart the arm."
             ) from fault
+
+    def settle(self) -> ArmDialogue[None]:
+        return self._hold(self._marlin.settle(SILENCE_S))
 
     def command(self, lines: Sequence[str]) -> ArmDialogue[str]:
         """Returns what the arm said besides `ok`. Whatever another dialogue left on its way is answered first."""

@@ -56,6 +56,8 @@ class PlainBus(Bus):
             self.trouble = _TROUBLES.get(state)
             if self._intact:
                 self._joints_rad = np.array(joints_rad)
+            else:  # Nothing marks where a frame starts.
+                self._frames = Frames(len(joints_rad))
 
     def _ask(self, order: Order, joints_rad: Floats | None = None) -> ArmDialogue[None]:
         frame = self._frames.pack(order, (self._joints_rad if joints_rad is None else joints_rad).tolist())
@@ -66,6 +68,7 @@ class PlainBus(Bus):
         until_s = self.now_s + _ANSWER_S
         while self._owed:
             if self.now_s >= until_s:
+                self._owed, self._frames = 0, Frames(len(self._joints_rad))  # A later order may yet be answered.
                 raise MachineFault("The arm does not answer. Check the cable.")
             yield from self.turn(b"", until_s)
 

@@ -122,6 +122,7 @@ class Rtde:
 
     def _be_patient(self, asked_s: float | None) -> float:
         if asked_s is not None and self.now_s - asked_s > SILENCE_S:
+            self._framer = wire.Framer()  # Half a packet must not swallow the answers to a stop.
             raise MachineFault("The robot has fallen silent. Check the cable and the controller.")
         return self.now_s if asked_s is None else asked_s
 
