@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from penbot.check.registration import Registration
 from penbot.ink.arrays import Points
+from penbot.phrases import counted
 
 if TYPE_CHECKING:
     from penbot.check.photo.view import View
@@ -94,7 +95,7 @@ class Report:
         if self.faults:
             count, failed = len(self.faults), self.verdicts.count("fail")
             among = f", in {failed} of {total} characters" * bool(total)
-            head = f"Check failed: {count} fault{'s' * (count > 1)}{among}."
+            head = f"Check failed: {counted(count, 'fault')}{among}."
             return " ".join([head, *map(str, self.causes), *self.registration.remarks()])
         if self.passed:
             sound = f"{total} of {total} characters" if total else "all of the ink is in its place"

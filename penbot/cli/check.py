@@ -9,6 +9,7 @@ from penbot.cli import options
 from penbot.cli.messages import Results
 from penbot.cli.running import run_job
 from penbot.cli.text_input import given_text
+from penbot.phrases import counted
 
 
 def check(
@@ -111,7 +112,7 @@ def _plan_repair(
         return None
     patch = penbot.repair_job(findings, job, page=page)
     results.figures["repair"] = {"page": page, "strokes": patch.pen_lifts, "ink_mm": round(patch.ink_mm, 2)}
-    strokes = f"{patch.pen_lifts} stroke{'s' * (patch.pen_lifts > 1)}"
+    strokes = counted(patch.pen_lifts, "stroke")
     results.say(f"The repair is {strokes}, {patch.ink_mm:.1f} mm of ink. Page {page} must lie exactly where it lay.")
     results.saved(penbot.save(patch, *paths))
     return page, patch

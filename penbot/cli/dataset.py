@@ -10,6 +10,7 @@ import penbot
 from penbot.cli import options
 from penbot.cli.messages import Results, clock_time, tell
 from penbot.cli.text_input import given_text
+from penbot.phrases import counted
 
 _TERMINAL_S, _LOG_S = 0.2, 5.0  # Between reports of progress.
 _WIPE = f"\r{' ' * 72}\r"
@@ -84,9 +85,7 @@ def dataset(
         )
     finally:
         progress.wipe()
-    results.say(
-        f"Seed {made.recipe.seed}: {count:,} {made.recipe.unit}{'s' * (count > 1)} in {clock_time(made.run_s)}."
-    )
+    results.say(f"Seed {made.recipe.seed}: {counted(count, made.recipe.unit)} in {clock_time(made.run_s)}.")
     results.saved([made.path])
     results.figures |= made.to_json()
     results.finish()

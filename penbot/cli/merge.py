@@ -11,6 +11,7 @@ from penbot.cli.running import find_port, operator_for, refuse_blind_capture, re
 from penbot.cli.terminal import Terminal, open_terminal
 from penbot.files import write_all
 from penbot.page.units import parse_counts
+from penbot.phrases import counted
 
 if TYPE_CHECKING:
     from penbot.job.commission import Choices
@@ -163,9 +164,9 @@ def _summarise(merged: "penbot.Merge", results: Results) -> None:
     for note in filter(None, (*merged.notes, job.warning)):
         tell(note)
     noun = "bed" if merged.bed.places > 1 else "sheet"
-    paper = f" on {loads} {noun}{'s' * (loads > 1)}" * (noun == "bed" or loads != pieces)
+    paper = f" on {counted(loads, noun)}" * (noun == "bed" or loads != pieces)
     time = "" if job.duration_s is None else f", {clock_time(job.duration_s)} on {job.profile.name}"
-    results.say(f"Seed {job.seed}: {pieces} piece{'s' * (pieces > 1)}{paper}, {job.pen_lifts} pen lifts{time}.")
+    results.say(f"Seed {job.seed}: {counted(pieces, 'piece')}{paper}, {counted(job.pen_lifts, 'pen lift')}{time}.")
     if shrunk := [piece.row for piece in merged.pieces if piece.shrunk]:
         results.say(f"Shrunk to fit: {name_rows(shrunk)}.")
     if len(job.pen_numbers) > 1:
@@ -186,7 +187,7 @@ def _report_saved(saved: "penbot.Saved", results: Results) -> None:
     results.say(f"Saved {files[0]}{f' and {len(files) - 1} more' * (len(files) > 1)}.")
     if saved.set_aside:
         count = len(saved.set_aside)
-        results.say(f"Moved {count} file{'s' * (count > 1)} of an earlier merge to {saved.set_aside[0].parent}.")
+        results.say(f"Moved {counted(count, 'file')} of an earlier merge to {saved.set_aside[0].parent}.")
     _report_proof(saved.proof, results)
 
 

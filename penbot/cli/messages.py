@@ -9,6 +9,7 @@ from typing import Any
 import typer
 
 import penbot
+from penbot.phrases import counted
 
 _FAULTS_SHOWN, _REMARKS_SHOWN = 40, 20
 
@@ -30,8 +31,8 @@ class Results:
 
     def job(self, job: "penbot.Job") -> None:
         self.figures |= job.to_json()
-        pages = f"{len(job.pages)} page{'s' * (len(job.pages) > 1)}"
-        lifts = f"{job.pen_lifts} pen lift{'s' * (job.pen_lifts > 1)}"
+        pages = counted(len(job.pages), "page")
+        lifts = counted(job.pen_lifts, "pen lift")
         time = "" if job.duration_s is None else f", {clock_time(job.duration_s)} on {job.profile.name}"
         self.say(f"Seed {job.seed}: {pages}, {lifts}{time}.")
         if job.shrunk and job.size_mm:

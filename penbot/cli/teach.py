@@ -7,6 +7,7 @@ import penbot
 from penbot.cli import options
 from penbot.cli.messages import Results
 from penbot.errors import BadInput
+from penbot.phrases import counted
 
 
 def teach(
@@ -49,7 +50,7 @@ def teach(
 def _report(teaching: "penbot.Teaching", results: Results) -> None:
     output = teaching.hand
     results.figures |= teaching.to_json()
-    results.say(f"Taught from {_counted(teaching.samples, 'sample')}: {' '.join(teaching.taught)}")
+    results.say(f"Taught from {counted(teaching.samples, 'sample')}: {' '.join(teaching.taught)}")
     if teaching.composed:
         results.say(f"Built on this hand's own characters: {' '.join(teaching.composed)}")
     if teaching.from_base:
@@ -57,10 +58,6 @@ def _report(teaching: "penbot.Teaching", results: Results) -> None:
     results.remarks("Left out", teaching.skipped)
     results.remarks("Note", teaching.notes)
     if teaching.new_forms:
-        results.say(f"Saved {_counted(teaching.new_forms, 'new form')} in {output}. Write with it by --hand {output}")
+        results.say(f"Saved {counted(teaching.new_forms, 'new form')} in {output}. Write with it by --hand {output}")
     else:
         results.say(f"{output} has these forms already.")
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"

@@ -11,6 +11,7 @@ import numpy as np
 from penbot.ink import bezier
 from penbot.ink.arrays import Floats, Ints, Points, in_batches, ranges, run_index, starts_of
 from penbot.ink.trace import Trace
+from penbot.phrases import printable
 
 NO_CHARACTER = -1
 MOST_CELLS = 500  # Along one side of a grid.
@@ -66,7 +67,7 @@ class NamedPen:
 
     def __post_init__(self) -> None:
         """The name comes from a file, and goes to terminals and into XML."""
-        object.__setattr__(self, "name", "".join(filter(str.isprintable, " ".join(self.name.split())))[:_LONGEST_NAME])
+        object.__setattr__(self, "name", printable(self.name)[:_LONGEST_NAME])
 
     def __str__(self) -> str:
         return f"pen {self.number}" + f" ({self.name})" * (self.name not in ("", str(self.number)))

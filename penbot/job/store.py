@@ -28,6 +28,7 @@ from penbot.machine.profile import Profile
 from penbot.machine.quality import Quality
 from penbot.motion.arm.trajectory import Trajectory
 from penbot.motion.placement import Placement
+from penbot.phrases import printable
 
 FORMAT = 1
 MAX_JOB_BYTES = 4_000_000_000  # Packed or unpacked.
@@ -242,7 +243,7 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Job:
         heights_stated=manifest.heights_stated,
         quality=manifest.quality,
         pens=tuple(NamedPen(**pen.model_dump()) for pen in manifest.pens),
-        skipped=tuple("".join(filter(str.isprintable, sentence)) for sentence in manifest.skipped),
+        skipped=tuple(map(printable, manifest.skipped)),
         scale=manifest.scale,
         file_stops=manifest.file_stops,
     )

@@ -6,6 +6,7 @@ from pathlib import Path
 from serial.tools.list_ports import comports
 
 from penbot.machine.calibration import Machine
+from penbot.phrases import printable
 
 _GCODE = ("grbl", "marlin")
 _ADAPTER = "a USB serial adapter", (*_GCODE, "hpgl", "feetech", "dobot")
@@ -39,7 +40,7 @@ def list_ports(profile: Machine | None = None) -> list[SeenPort]:
     for port in sorted(comports(), key=lambda port: port.device):
         if port.vid is not None:
             known = _DEVICES.get((port.vid, port.pid)) or _DEVICES.get((port.vid, None))
-            name = "".join(filter(str.isprintable, port.description))
+            name = printable(port.description)
             seen.append(SeenPort(port.device, *(known or (f"an unknown USB device, {name}", ()))))
     for path in (Path(name).expanduser() for name in _KLIPPER_TERMINALS):
         if path.is_char_device():

@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+from penbot.phrases import counted
+
 # The noun, and what became of it.
 _KINDS = {
     "image": ("bitmap <image>", "Left out {}: a pen draws only lines."),
@@ -45,7 +47,7 @@ class Omissions:
 
     def sentences(self) -> tuple[str, ...]:
         return tuple(
-            sentence.format(f"{count:,} {noun}{'s' * (count > 1)}")
+            sentence.format(counted(count, noun))
             for kind, (noun, sentence) in _KINDS.items()
             if (count := self._counts[kind])
         )

@@ -18,6 +18,7 @@ from penbot.page.fields import Wording, tidy
 from penbot.page.pieces import Problem, Rewrites
 from penbot.page.setup import PageSetup
 from penbot.page.template import Template, load_template
+from penbot.phrases import printable
 from penbot.run.roster import name_rows
 from penbot.table.model import Row, Table, field_key
 from penbot.table.reading import read_table
@@ -140,7 +141,7 @@ def _repeats(rows: Sequence[tuple[str, ...]]) -> list[int]:
 
 def _label(cells: Sequence[str]) -> str:
     """It is shown on terminals, so it holds no control characters."""
-    label = "".join(filter(str.isprintable, ", ".join(" ".join(cell.split()) for cell in cells if cell)))
+    label = ", ".join(printable(cell) for cell in cells if cell)
     return label if len(label) <= _LABEL_CHARACTERS else f"{label[: _LABEL_CHARACTERS - 3]}..."
 
 

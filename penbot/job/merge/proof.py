@@ -8,6 +8,7 @@ import numpy as np
 
 from penbot.ink.drawing import Drawing
 from penbot.job.merge.model import Card, Merge
+from penbot.phrases import counted
 
 _STEPS_A_MM = 50
 _INK = "#1a2564"
@@ -30,7 +31,7 @@ path {{ fill: none; stroke-width: {width:g}; stroke-linecap: round; stroke-linej
 
 def proof_parts(merge: Merge) -> Iterator[bytes]:
     job, count = merge.job, len(merge.pieces)
-    summary = f"{count} piece{'s' * (count > 1)}, with seed {job.seed}."
+    summary = f"{counted(count, 'piece')}, with seed {job.seed}."
     if job.duration_s is not None:
         summary += f" About {max(1, round(job.duration_s / 60))} min on {job.profile.name}, and the changes of paper."
     head = _HEAD.format(

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from penbot.errors import BadInput
+from penbot.phrases import counted
 from penbot.table.model import Row, Table
 
 MOST_ROWS = 5000  # In one merge.
@@ -29,7 +30,7 @@ class BadRows(BadInput):
     def __init__(self, name: str, problems: Sequence[RowProblem]) -> None:
         self.problems, count = tuple(problems), len({problem.row for problem in problems})
         remedy = "Mend the cells, or leave the rows out with --rows."
-        heading = f"{count} row{'s' * (count > 1)} of {name} can't be written. {remedy}"
+        heading = f"{counted(count, 'row')} of {name} can't be written. {remedy}"
         super().__init__("\n  ".join([heading, *map(str, problems)]))
 
 

@@ -21,6 +21,7 @@ from penbot.machine.arm.profile import ArmProfile
 from penbot.machine.calibration import Machine, calibrated, load_machine, states_heights
 from penbot.machine.profile import choose_profile
 from penbot.page.setup import PageSetup
+from penbot.phrases import printable
 from penbot.run.journal import Header, Journal, Mark, NoJournal
 from penbot.run.operator import Operator
 from penbot.run.position import Carriage
@@ -96,7 +97,7 @@ def _start(runner: Runner, frame: bool) -> Run:
     runner.require_answers(Mark())
     title = roster.title if roster else job.text
     header = Header(
-        title="".join(filter(str.isprintable, " ".join(title.split())))[:_TITLE_CHARACTERS],
+        title=printable(title)[:_TITLE_CHARACTERS],
         machine=job.profile.name,
         port=port.name,
         port_key=port.key,
