@@ -15,8 +15,8 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.plotted import as_plotted, check_text
 from benchmarks.tablet import Tablet
-from penbot.check.against_text import check_text
 from penbot.check.judge import shape_of
 from penbot.check.report import Report
 from penbot.check.squares import FAMILIES
@@ -41,11 +41,6 @@ SAME_PARTS = (
     "村材",
     "持特",
 )  # The check has no list of these.
-
-
-def capture(drawing: Drawing) -> Trace:
-    trace = drawing.sample(0.02).trace
-    return replace(trace, points_mm=np.round(trace.points_mm * 40) / 40)
 
 
 def write(text: str, writer: Writer, size_mm: float) -> Drawing:
@@ -99,7 +94,7 @@ class Tally:
 def recorded(drawing: Drawing, seed: int, random: np.random.Generator) -> tuple[str, Trace]:
     """By turns, the paper and a tablet. Its noise and spacing shrink with writing under the usual size."""
     if seed % 2:
-        return "paper", capture(drawing)
+        return "paper", as_plotted(drawing)
     small = min(1, float(np.median(drawing.lettering.x_height_mm)) / 2.5)
     tablet = replace(Tablet.any(random), jumbled=False, spacing_mm=small * random.uniform(0.05, 0.6))
     return "tablet", replace(tablet, noise_mm=small * tablet.noise_mm).record(drawing.sample(0.01).trace, random)

@@ -12,7 +12,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.check_accuracy import Tally, capture
+from benchmarks.check_accuracy import Tally
+from benchmarks.plotted import as_plotted
 from penbot.check.against_job import check_drawing
 from penbot.check.squares import FAMILIES, is_hanzi
 from penbot.grammar.pack import common_characters
@@ -43,7 +44,7 @@ def write(text: str, writer: Writer, turn: int) -> Drawing:
 def try_page(tally: Tally, writer: Writer, turn: int, random: np.random.Generator) -> None:
     hanzi = [*random.choice(list(common_characters()), HANZI), *random.choice(sorted(RIVALS), ALIKE)]
     drawing = write("".join(random.permutation(hanzi)) + MIXED, writer, turn)
-    lettering, trace, start_s = drawing.lettering, capture(drawing), time.process_time()
+    lettering, trace, start_s = drawing.lettering, as_plotted(drawing), time.process_time()
     tally.sound("job", check_drawing(trace, drawing, writer, pen_width_mm=DEFAULT_PEN_WIDTH_MM), start_s)
 
     characters, strokes = lettering.characters, trace.strokes()
@@ -68,7 +69,7 @@ def try_page(tally: Tally, writer: Writer, turn: int, random: np.random.Generato
             other = write(str(random.choice(list(RIVALS[characters[row]]))), writer, 0)
             scale = size_mm / other.lettering.x_height_mm[0]
             strokes = [stroke[:0] if index in own else stroke for index, stroke in enumerate(strokes)]
-            strokes += [origin_mm + scale * (ink - other.lettering.origin_mm[0]) for ink in capture(other).strokes()]
+            strokes += [origin_mm + scale * (ink - other.lettering.origin_mm[0]) for ink in as_plotted(other).strokes()]
     report = check_drawing(Trace.from_strokes([stroke for stroke in strokes if len(stroke)]), drawing, writer)
     for row, fault in victims.items():
         tally.caught(fault, report, row, 0, characters[row])

@@ -11,12 +11,12 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 import penbot
+from benchmarks.plotted import as_plotted
 from penbot.check.judge import shape_of
 from penbot.check.photo.against_text import check_readings
 from penbot.check.photo.reading import read_photo
@@ -40,11 +40,6 @@ def card(seed: int, hand: str | None = None) -> penbot.Job:
     return penbot.write(text, hand=hand or hands[seed % len(hands)], seed=seed, page=setup)
 
 
-def as_plotted(job: penbot.Job) -> Trace:
-    trace = job.pages[0].sample(0.02).trace
-    return replace(trace, points_mm=np.round(trace.points_mm * 40) / 40)
-
-
 def shot(job: penbot.Job, trace: Trace, seed: int, megapixels: float) -> penbot.Capture:
     kind = "scanner" if seed % 10 == 0 else "phone"
     pixels = photograph(trace, job.pages[0].sheet, seed, job.pen_width_mm, megapixels, kind)
@@ -57,7 +52,7 @@ def checked(job: penbot.Job, trace: Trace, seed: int, megapixels: float) -> penb
 
 def lose_strokes(job: penbot.Job, seed: int) -> tuple[Trace, dict[int, set[int]], list[bool]]:
     """The ink without some strokes, of which one is a dot if there is any. Also their characters, and which is one."""
-    drawing, strokes = job.pages[0], as_plotted(job).strokes()
+    drawing, strokes = job.pages[0], as_plotted(job.pages[0]).strokes()
     owners = [set(one.tolist()) for one in np.split(drawing.character, drawing.stroke_starts[1:-1])]
     dots = [np.abs(np.diff(stroke)).sum() < _DOT_MM for stroke in strokes]
     order = np.random.default_rng([seed, 1]).permutation(len(strokes)).tolist()
@@ -74,7 +69,7 @@ def accuracy(seeds: range, spoil_every: int, megapixels: float) -> None:
     for seed in seeds:
         job = card(seed)
         try:
-            findings = checked(job, as_plotted(job), seed, megapixels)
+            findings = checked(job, as_plotted(job.pages[0]), seed, megapixels)
             counts[f"sound pages: {findings.verdict}"] += 1
             if not findings.passed:
                 print(seed, findings.summary(), *findings.faults[:2], flush=True)
@@ -107,7 +102,7 @@ def against_text(seeds: range, hand: str, megapixels: float) -> None:
         job, chance = card(seed, hand), np.random.default_rng([seed, 2])
         text, script = job.text, "Latin" if job.text.isascii() else "Chinese"
         try:
-            reading = read_photo(shot(job, as_plotted(job), seed, megapixels).photos[0].pixels, text)
+            reading = read_photo(shot(job, as_plotted(job.pages[0]), seed, megapixels).photos[0].pixels, text)
         except penbot.BadInput:
             counts[f"{script}, refused"] += 1
             continue
@@ -131,7 +126,7 @@ def timing(text: str, seed: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         stored, photo = Path(folder, "page.penbot"), Path(folder, "page.jpg")
         penbot.save(job, stored)
-        for name, trace in ("sound", as_plotted(job)), ("spoilt", lose_strokes(job, seed)[0]):
+        for name, trace in ("sound", as_plotted(job.pages[0])), ("spoilt", lose_strokes(job, seed)[0]):
             photo.write_bytes(jpeg(photograph(trace, job.pages[0].sheet, seed, job.pen_width_mm, 12)))
             before = os.times()
             command = [sys.executable, "-m", "penbot", "check", str(photo), "--job", str(stored)]

@@ -28,14 +28,10 @@ _SIZES_MM = 0.4, 60.0  # An upright capture with such an x-height is taken to be
 _MARGIN_MM = 15.0
 
 
-def check_text(trace: Trace, expected_text: str, writers: Sequence[Writer]) -> Report:
-    """The capture is one page, in the order of writing, by one of `writers` with any seed and size."""
-    return check_sheets([trace], expected_text, writers)[0]
-
-
 def check_sheets(traces: Sequence[Trace], expected_text: str, writers: Sequence[Writer]) -> list[Report]:
     """For each sheet, its faults and registration, with the characters of the whole text.
 
+    They are in the order of writing, by one of `writers` with any seed and size.
     The sheets may be in any units and at any angle, but were all recorded in the same way.
     """
     paragraphs, writers = _able(expected_text, writers)

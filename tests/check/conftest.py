@@ -1,8 +1,8 @@
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-import numpy as np
 import pytest
 
+from benchmarks.plotted import as_plotted
 from penbot.grammar.writer import DEFAULT_HAND, Writer, find_writer
 from penbot.ink.drawing import Drawing
 from penbot.ink.trace import Trace
@@ -17,9 +17,7 @@ class Written:
     drawing: Drawing
 
     def capture(self):
-        """As a sound stepper machine leaves it."""
-        trace = self.drawing.sample(0.02).trace
-        return replace(trace, points_mm=np.round(trace.points_mm * 40) / 40)
+        return as_plotted(self.drawing)
 
     def spoilt(self, change):
         """`change(points, row)` gives what becomes of each piece of a character, or None."""

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from penbot.check.against_text import check_text
+from benchmarks.plotted import check_text
 from penbot.check.align import align
 from penbot.errors import BadInput
 from penbot.grammar.writer import find_writer, hand_names

@@ -3,7 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from penbot.check.against_text import check_sheets, check_text
+from benchmarks.plotted import check_text
+from penbot.check.against_text import check_sheets
 from penbot.ink.trace import Trace
 from penbot.read.preprocess import resample
 

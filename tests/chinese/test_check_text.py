@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from penbot.check.against_text import check_text
+from benchmarks.plotted import check_text
 from penbot.grammar.writer import find_writer
 from penbot.page.layout import lay_out
 from penbot.page.setup import PageSetup
