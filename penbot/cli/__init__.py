@@ -97,6 +97,8 @@ def _shun_needless_work() -> None:
     # Modules and jobs hold next to no garbage. Searching them for it, now and at exit, took a tenth of the time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # Once it has freed a block this large, glibc reuses NumPy's scratch arrays and stops asking the system for each.
+    bytes(16_000_000)
 
 
 def _run(arguments: Sequence[str]) -> int:
