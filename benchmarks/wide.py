@@ -3,7 +3,7 @@
 python -m benchmarks.wide [--vpype VPYPE CONFIG.toml] [--rows write send ...] [--sizes word page 10 100]
 
 The inputs are drawn from a fresh seed. A page is 2,000 Latin or 600 Chinese characters, 1,000 circles, 10 addresses,
-260 letters to learn from or 1,000 samples to generate.
+78 letters to learn from or 1,000 samples to generate.
 """
 
 import argparse

@@ -84,7 +84,7 @@ def make(name: str, case: Case) -> None:
             with path.open("w", encoding="utf-8", newline="") as table:
                 csv.writer(table).writerows([("name", "street", "town"), *rows])
         case "letters.jsonl":
-            penbot.make_dataset(path, case.count(260, 52), chars="lower", seed=case.seed, workers=1)
+            penbot.make_dataset(path, case.count(78, 52), chars="lower", seed=case.seed, workers=1)
         case "touches.csv":
             path.write_text(_TOUCHES, encoding="utf-8")
         case _:
