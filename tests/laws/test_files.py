@@ -64,6 +64,11 @@ def test_an_export_is_refused_without_its_last_line(lines_of, machine):
         lines_of(machine, "\r\n".join([*lines[:-1], ""]).encode())
 
 
+def test_an_hpgl_export_is_refused_without_its_strokes(lines_of):
+    with pytest.raises(penbot.BadInput, match="cut short"):
+        lines_of("hp7475a", b"IN;\nSP1;\nPU;PA355,533;\n")
+
+
 def test_an_edited_export_may_park_elsewhere(lines_of):
     edited = "\n".join([*penbot.write("i", seed=1).programs()[0].lines[:-2], "G0X0Y200\n"]).encode()
     with pytest.raises(penbot.BadInput, match="start it with an empty line"):

@@ -27,6 +27,8 @@ def load(path: Path, profile: Profile) -> Program:
     _check_travel(reader.strokes, profile, str(path))
     program = spell(reader.strokes, profile)
     opening = [*takewhile(lambda line: not line.startswith(LIFT), program.lines), LIFT + "PA"]
+    if not reader.strokes:
+        opening = [INITIALISE, "SP"]
     require_whole(path, opening, pen_down=pen_down, drew_and_went_home=bool(reader.strokes) and reader.place == 0)
     return program
 
