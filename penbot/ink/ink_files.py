@@ -1,26 +1,32 @@
 """Ink files by suffix: JSON Lines and InkML, each perhaps gzipped."""
 
 import gzip
-import io
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from penbot.errors import BadInput
-from penbot.files import read_bytes
+from penbot.files import reading
 from penbot.ink.inkml import format_inkml, parse_inkml
-from penbot.ink.jsonl import format_jsonl, parse_jsonl
+from penbot.ink.jsonl import format_jsonl, parse_jsonl_parts
 from penbot.ink.labelled import LabelledInk
+from penbot.ink.spool import spooled
 
 MAX_INK_BYTES = 200_000_000  # Packed or unpacked.
+_PART_BYTES = 1_000_000
 
 
 def read_ink(path: Path) -> list[LabelledInk]:
+    return list(each_sample(path))
+
+
+def each_sample(path: Path) -> Iterator[LabelledInk]:
+    """Of JSON Lines, only a few are in memory at once."""
     packed, suffix = _kind(path)
-    content = read_bytes(path, MAX_INK_BYTES)
-    if packed:
-        content = _unpack(content, path)
-    return (parse_jsonl if suffix == ".jsonl" else parse_inkml)(content, str(path))
+    parts = spooled(_parts(path, packed), len)
+    if suffix == ".jsonl":
+        return parse_jsonl_parts(parts, str(path))
+    return iter(parse_inkml(b"".join(parts), str(path)))
 
 
 def format_ink(samples: Sequence[LabelledInk], path: Path) -> bytes:
@@ -38,12 +44,16 @@ def _kind(path: Path) -> tuple[bool, str]:
     return name.endswith(".gz"), suffix
 
 
-def _unpack(packed: bytes, path: Path) -> bytes:
-    try:
-        # An empty file would pass for gzip.
-        content = gzip.GzipFile(fileobj=io.BytesIO(packed or b"\0")).read(MAX_INK_BYTES + 1)
-    except (OSError, EOFError, zlib.error) as error:
-        raise BadInput(f"{path} is not a whole gzip file. Copy or pack it again.") from error
-    if len(content) > MAX_INK_BYTES:
-        raise BadInput(f"{path} unpacks to more than the limit of {MAX_INK_BYTES / 1e6:g} MB. Split it up.")
-    return content
+def _parts(path: Path, packed: bool) -> Iterator[bytes]:
+    """The content, in runs of whole lines."""
+    with reading(path, MAX_INK_BYTES) as file:
+        content, room_bytes = gzip.GzipFile(fileobj=file) if packed else file, MAX_INK_BYTES
+        try:
+            while part := content.read(_PART_BYTES) + content.readline(room_bytes):
+                if (room_bytes := room_bytes - len(part)) < 0:
+                    raise BadInput(f"{path} unpacks to more than the limit of {MAX_INK_BYTES / 1e6:g} MB. Split it up.")
+                yield part
+            if packed and not file.tell():
+                raise EOFError  # An empty file would pass for gzip.
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise BadInput(f"{path} is not a whole gzip file. Copy or pack it again.") from error

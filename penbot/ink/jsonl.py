@@ -1,7 +1,7 @@
 """Ink as JSON Lines: one sample a line."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Annotated
 
 import numpy as np
@@ -33,10 +33,15 @@ def format_jsonl(samples: Iterable[LabelledInk]) -> bytes:
 
 
 def parse_jsonl(content: bytes, name: str) -> list[LabelledInk]:
-    if max(content.count(b"\n"), content.count(b"\r")) > MOST_LINES:
+    return list(parse_jsonl_parts([content], name))
+
+
+def parse_jsonl_parts(parts: Sequence[bytes], name: str) -> Iterator[LabelledInk]:
+    """Each part holds whole lines."""
+    if sum(max(part.count(b"\n"), part.count(b"\r")) for part in parts) > MOST_LINES:
         raise BadInput(f"{name} is over the limit of {MOST_LINES:,} lines. Split it up.")
-    lines = enumerate(content.removeprefix(b"\xef\xbb\xbf").splitlines(), 1)
-    return [_parse_line(line, f"{name}, line {number}") for number, line in lines if line.strip()]
+    lines = enumerate((line for part in parts for line in part.removeprefix(b"\xef\xbb\xbf").splitlines()), 1)
+    return (_parse_line(line, f"{name}, line {number}") for number, line in lines if line.strip())
 
 
 def _parse_line(content: bytes, where: str) -> LabelledInk:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import Self
 
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from penbot.errors import BadInput
 from penbot.ink.drawing import Sheet
 from penbot.ink.labelled import LabelledInk, join
-from penbot.ink.spool import OnDemand, spooled
+from penbot.ink.spool import OnDemand, Spool, spooled
 from penbot.ink.trace import Trace
 
 
@@ -43,7 +44,7 @@ class Capture:
 
 def load_capture(*paths: str | Path) -> Capture:
     """Read ink files or photos. A file is of one sheet, unless its samples carry page numbers."""
-    from penbot.ink.ink_files import read_ink
+    from penbot.ink.ink_files import each_sample
     from penbot.vision.photo import IMAGE_SUFFIXES, load_photo
 
     is_photo = [Path(path).suffix.lower() in IMAGE_SUFFIXES for path in paths]
@@ -51,17 +52,18 @@ def load_capture(*paths: str | Path) -> Capture:
         if not all(is_photo):
             raise BadInput("A capture is all photos or all ink files. Give every page in one of the two ways.")
         return Capture.of_photos(Photo(str(path), load_photo(Path(path))) for path in paths)
-    sheets: list[list[LabelledInk]] = []
+    runs = Spool[list[LabelledInk]](lambda run: sum(one.trace.size_bytes for one in run))
+    sheets: list[list[int]] = []  # The runs of samples on each.
     for path in paths:
         by_page = defaultdict(list)
-        for sample in read_ink(Path(path)):
-            by_page[sample.page or 1].append(sample)
+        for page, run in groupby(each_sample(Path(path)), lambda sample: sample.page or 1):
+            by_page[page].append(len(runs))
+            runs.append(list(run))
         if not by_page:
             raise BadInput(f"{path} holds no samples of ink. Give a file made by --capture.")
         sheets += [by_page[page] for page in sorted(by_page)]
-    return Capture(
-        tuple(
-            LabelledInk(" ".join(one.label for one in samples), join([one.trace for one in samples]), number)
-            for number, samples in enumerate(sheets, 1)
-        )
+    pages = (
+        LabelledInk(" ".join(one.label for one in samples), join([one.trace for one in samples]), number)
+        for number, samples in enumerate(([one for at in own for one in runs[at]] for own in sheets), 1)
     )
+    return Capture(spooled(pages, lambda page: page.trace.size_bytes))
