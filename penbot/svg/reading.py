@@ -44,6 +44,10 @@ def parse_svg(content: bytes, name: str, *, hatch: Hatch | None = None, pens: Pe
             return _artwork(Document(content, name), hatch, pens)
     except RecursionError as error:  # The tree's depth is limited, but CSS nests too.
         raise BadInput(f"{name} nests its styles or references too deeply. Simplify it.") from error
+    except ValueError as error:
+        if "integer string conversion" not in str(error):  # Python's own limit, which any CSS token may meet.
+            raise
+        raise BadInput(f"{name} has a number of thousands of digits in its styles. Correct it.") from error
 
 
 def _artwork(document: Document, hatch: Hatch | None, choice: PenChoice) -> Artwork:

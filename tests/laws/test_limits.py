@@ -51,6 +51,7 @@ def test_a_file_past_its_size_is_refused(tmp_path, monkeypatch, name):
         ("font.jhf", "", "12345  1JZ\n", 10_001, "", "10,000 glyphs"),
         ("drawing.svg", '<svg><path stroke="red" d="M0 0', "h1", 5_000_001, '"/></svg>', "5,000,000 segments"),
         ("drawing.svg", "<svg><style>", "a{b:c}", 250_001, "</style></svg>", "style sheets"),
+        ("drawing.svg", '<svg><path style="opacity: ', "9", 5000, '"/></svg>', "thousands of digits"),
     ],
     ids=lambda value: str(value)[:12],
 )
