@@ -15,7 +15,7 @@ class Skewed(Geometry):
 
     def to_motors(self, board_mm: Points) -> Points:
         lean_rad = math.radians(self.lean_deg)
-        return board_mm.real - board_mm.imag * math.tan(lean_rad) + 1j * board_mm.imag / math.cos(lean_rad)
+        return board_mm.real + board_mm.imag * complex(-math.tan(lean_rad), 1 / math.cos(lean_rad))
 
     def to_board(self, motors_mm: Points) -> Points:
         lean_rad = math.radians(self.lean_deg)
