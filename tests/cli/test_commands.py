@@ -145,7 +145,7 @@ SIM = ("--port", "sim", "-o", "a.png")
         (("write", *SIM), 2, "no text"),
         (("write", "-f", "absent.txt", *SIM), 2, "absent.txt"),
         (("write", "-f", "latin.txt", *SIM), 2, "UTF-8"),
-        (("write", "-f", "text.svg", "-o", "./text.svg"), 2, "overwritten"),
+        (("write", "-f", "text.gcode", "-o", "./text.gcode"), 2, "overwritten"),
         ((*HELLO, *SIM, "--origin", "400,400"), 2, "travel"),
         ((*HELLO, "-o", "a.png", "-o", "a.gcode", "--origin", "400,400"), 2, "travel"),
         ((*HELLO, *SIM, "--machine", "typo.toml"), 2, "feed_mm_mn"),
@@ -180,7 +180,7 @@ SIM = ("--port", "sim", "-o", "a.png")
 def test_bad_input_gets_one_line_and_leaves_nothing(run, tmp_path, arguments, status, cause):
     files = {
         "latin.txt": b"caf\xe9",
-        "text.svg": b"Hello",
+        "text.gcode": b"Hello",
         "typo.toml": b'extends = "grbl"\nfeed_mm_mn = 100\n',
         "hot.gcode": b"G21\nM104 S200\n",
     }
