@@ -10,22 +10,21 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, ValidationError
+from pydantic import ValidationError
 
 from penbot.errors import BadInput
 from penbot.files import reading
 from penbot.firmware.program import NO_STROKE, Program
-from penbot.ink.drawing import MOST_CELLS, NO_CHARACTER, Drawing, Grid, Lettering, NamedPen, Sheet
+from penbot.ink.drawing import NO_CHARACTER, Drawing, Grid, Lettering, NamedPen, Sheet
 from penbot.ink.spool import Spool, spooled
 from penbot.job.hand import HandChoice
-from penbot.job.model import PEN_WIDTHS_MM, Job, Motion
+from penbot.job.manifest import FARTHEST_MM, HandRecord, Manifest, PageRecord, PenRecord, Version
+from penbot.job.model import Job, Motion
 from penbot.machine.arm.profile import ArmProfile
-from penbot.machine.profile import Profile
-from penbot.machine.quality import Quality
 from penbot.motion.arm.trajectory import Trajectory
 from penbot.motion.placement import Placement
 from penbot.phrases import printable
@@ -33,79 +32,6 @@ from penbot.phrases import printable
 FORMAT = 1
 MAX_JOB_BYTES = 4_000_000_000  # Packed or unpacked.
 MAX_PAGE_BYTES = 500_000_000  # Unpacked, since a page is in memory all at once.
-_FARTHEST_MM = 100_000
-_MOST_HAND_FILES = 100
-
-_Length = Annotated[float, Field(gt=0, le=_FARTHEST_MM)]
-_Place = Annotated[float, Field(ge=0, le=_FARTHEST_MM)]
-_Cells = Annotated[int, Field(ge=1, le=MOST_CELLS)]
-_Machine = Annotated[
-    Annotated[Profile, Tag("plotter")] | Annotated[ArmProfile, Tag("arm")],
-    Discriminator(lambda table: "arm" if "joints" in (table if isinstance(table, dict) else dir(table)) else "plotter"),
-]
-
-
-class _Record(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
-
-
-class _Version(_Record):
-    format: int
-
-
-class _Hand(_Record):
-    name: str
-    seed: int
-    variety: float | None
-    joining: float | None
-    files: int = Field(default=0, ge=0, le=_MOST_HAND_FILES)
-    style: dict[str, float] = {}
-    preferences: dict[str, Annotated[float, Field(ge=0, le=1e6)]] = {}
-
-
-class _Grid(_Record):
-    corner_mm: tuple[_Place, _Place]
-    cell_mm: tuple[_Length, _Length]
-    step_mm: tuple[_Length, _Length]
-    counts: tuple[_Cells, _Cells]
-
-
-class _Page(_Record):
-    width_mm: _Length
-    height_mm: _Length
-    rules_mm: tuple[float, ...]
-    grid: _Grid | None = None
-    characters: tuple[str, ...]
-    duration_s: float = Field(ge=0)
-
-
-class _Pen(_Record):
-    number: int = Field(ge=1)
-    name: str
-    colour: str = Field(pattern=r"^#[0-9a-f]{6}$")
-    pause: bool = False
-
-
-class _Manifest(_Record):
-    format: Literal[1]
-    text: str
-    hand: _Hand
-    size_mm: _Length | None = None
-    shrunk: bool = False
-    pen_width_mm: float = Field(ge=PEN_WIDTHS_MM[0], le=PEN_WIDTHS_MM[1])
-    profile: _Machine
-    machine_named: bool
-    heights_stated: bool = False
-    quality: Quality = "normal"
-    origin_mm: tuple[float, float]
-    rotate_deg: float
-    travel_mm: float = Field(ge=0)
-    pages: list[_Page] = Field(min_length=1)
-    pens: list[_Pen] = []
-    skipped: tuple[str, ...] = ()
-    scale: float = Field(default=1.0, gt=0)
-    file_stops: tuple[tuple[int, int], ...] = ()
-
 
 # Each array's name, which is also that of its field, and its type on disk.
 _DRAWING = {"controls_mm": "<c16", "stroke_starts": "<i8", "pressure": "<f8", "character": "<i8", "pen": "<i8"}
@@ -164,16 +90,18 @@ def _members(job: Job) -> Iterator[tuple[str, bytes]]:
             yield from ((f"{number}/{name}", getattr(owner, name).astype(types[name]).tobytes()) for name in types)
 
 
-def _manifest(job: Job) -> _Manifest:
+def _manifest(job: Job) -> Manifest:
     motion = job.require_motion()
     pages = [
-        _Page(**asdict(page.sheet), characters=page.lettering.characters, duration_s=motion.programs[at].duration_s)
+        PageRecord(
+            **asdict(page.sheet), characters=page.lettering.characters, duration_s=motion.programs[at].duration_s
+        )
         for at, page in enumerate(job.pages)
     ]
-    return _Manifest(
+    return Manifest(
         format=1,
         text=job.text,
-        hand=_Hand.model_validate(asdict(job.hand) | {"files": len(job.hand.files)}),
+        hand=HandRecord.model_validate(asdict(job.hand) | {"files": len(job.hand.files)}),
         size_mm=job.size_mm,
         shrunk=job.shrunk,
         pen_width_mm=job.pen_width_mm,
@@ -185,7 +113,7 @@ def _manifest(job: Job) -> _Manifest:
         rotate_deg=motion.placement.rotate_deg,
         travel_mm=motion.travel_mm,
         pages=pages,
-        pens=[_Pen(**asdict(pen)) for pen in job.pens],
+        pens=[PenRecord(**asdict(pen)) for pen in job.pens],
         skipped=job.skipped,
         scale=job.scale,
         file_stops=job.file_stops,
@@ -217,9 +145,9 @@ def _read(archive: zipfile.ZipFile, path: Path) -> Job:
     if sizes_bytes.total() > MAX_JOB_BYTES or max(sizes_bytes.values(), default=0) > MAX_PAGE_BYTES:
         raise BadInput(f"{path} unpacks to more than {_limits()}. Split it up.")
     text = _member(archive, "job.json")
-    if (version := _Version.model_validate_json(text).format) > FORMAT:
+    if (version := Version.model_validate_json(text).format) > FORMAT:
         raise BadInput(f"{path} is a job of format {version}, but this penbot reads up to {FORMAT}. Upgrade penbot.")
-    manifest = _Manifest.model_validate_json(text)
+    manifest = Manifest.model_validate_json(text)
     pages = list(enumerate(manifest.pages, 1))
     drawings = spooled((_drawing(archive, *page) for page in pages), lambda one: one.size_bytes)
     programs: Sequence[Program] | Sequence[Trajectory]
@@ -262,7 +190,7 @@ def _arrays(archive: zipfile.ZipFile, number: int, types: dict[str, str]) -> dic
     return {name: np.frombuffer(_member(archive, f"{number}/{name}"), types[name]) for name in types}
 
 
-def _program(archive: zipfile.ZipFile, number: int, page: _Page) -> Program:
+def _program(archive: zipfile.ZipFile, number: int, page: PageRecord) -> Program:
     lines = tuple(_member(archive, f"{number}/program").decode("ascii").splitlines())
     stroke = _arrays(archive, number, _PROGRAM)["stroke"]
     try:
@@ -284,7 +212,7 @@ def _trajectory(archive: zipfile.ZipFile, number: int, arm: ArmProfile, drawing:
     return rows
 
 
-def _drawing(archive: zipfile.ZipFile, number: int, page: _Page) -> Drawing:
+def _drawing(archive: zipfile.ZipFile, number: int, page: PageRecord) -> Drawing:
     arrays, rows = _arrays(archive, number, _DRAWING), _arrays(archive, number, _LETTERING)
     arrays |= {"controls_mm": arrays["controls_mm"].reshape(-1, 4), "pressure": arrays["pressure"].reshape(-1, 2)}
     sheet = Sheet(page.width_mm, page.height_mm, page.rules_mm, Grid(**page.grid.model_dump()) if page.grid else None)
@@ -297,9 +225,9 @@ def _drawing(archive: zipfile.ZipFile, number: int, page: _Page) -> Drawing:
         and (starts[0], starts[-1]) == (0, segments)
         and (np.diff(starts) > 0).all()
         and ((drawing.character >= NO_CHARACTER) & (drawing.character < len(page.characters))).all()
-        and all((np.abs(values) <= _FARTHEST_MM).all() for values in (drawing.controls_mm, lettering.origin_mm))
+        and all((np.abs(values) <= FARTHEST_MM).all() for values in (drawing.controls_mm, lettering.origin_mm))
         and np.isfinite(drawing.pressure).all()
-        and ((lettering.x_height_mm > 0) & (lettering.x_height_mm <= _FARTHEST_MM)).all()
+        and ((lettering.x_height_mm > 0) & (lettering.x_height_mm <= FARTHEST_MM)).all()
         and np.isin(np.diff(lettering.word, prepend=0), (0, 1)).all()
     )
     if not sound:
