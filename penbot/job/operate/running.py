@@ -1,5 +1,6 @@
 """A job on a port, from wherever its journal stands to its end."""
 
+import gc
 import shlex
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, replace
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from penbot.job.checking import Findings
 
 JOB_FILE = "job.penbot"
+_PAGES_A_COLLECTION = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,6 +163,8 @@ class Runner:
                 if page == first.page or self.port.own_simulator:
                     links.close()
                     station = links.enter_context(self._open(first))
+                if self.port.own_simulator and (page + 1) % _PAGES_A_COLLECTION == 0:
+                    gc.collect()  # A spent emulator is a cycle of a few large objects, which Python is slow to free.
                 if page == first.page and not station.begin(page, frame=frame):
                     return False
                 if page == first.page and (anew := self._clerk.begin_again(first, self.answers)):
