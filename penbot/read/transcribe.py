@@ -36,7 +36,7 @@ def sweep_mm(trace: Trace) -> float:
 def skim(trace: Trace, reader: TemplateReader, x_height_mm: float, mean_height: float) -> tuple[Segmentation, Floats]:
     """The segmentation, and each edge's cost by the rigid distance."""
     found = segment(trace, x_height_mm, mean_height, reader.templates)
-    return found, found.costs(slice(None), reader.rigid_distances(found.glyphs).min(axis=1).astype(np.float64))
+    return found, found.costs(slice(None), reader.least_rigid_distances(found.glyphs).astype(np.float64))
 
 
 def transcribe(trace: Trace, reader: TemplateReader, x_height_mm: float, mean_height: float) -> Transcript:

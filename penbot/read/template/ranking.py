@@ -68,6 +68,14 @@ class TemplateReader:
                 nearest[label, batch] = products[rows].min(axis=0)
         return (nearest + squares).T
 
+    def least_rigid_distances(self, glyphs: Glyphs) -> Singles:
+        """From any character. A page has some 100,000 possible glyphs, so no table of them all is made."""
+        least = np.empty(len(glyphs), np.float32)
+        for first in range(0, len(glyphs), _BATCH):
+            vectors, squares = self._vectors(glyphs[first : first + _BATCH])
+            least[first : first + _BATCH] = (self._keys @ vectors.T).min(axis=0) + squares
+        return least
+
     def distances(self, glyphs: Glyphs, rows: Ints, labels: Ints) -> tuple[Floats, Ints]:
         """For each pair of a row and a label: the distance to that character's nearest template, and the template."""
         vectors, _ = self._vectors(glyphs)
