@@ -13,7 +13,10 @@ from benchmarks.workload.inputs import Case
 from benchmarks.workload.rows import ARM, PLOTTER
 
 _FIRST_COMMAND = ["write", "Hello, world", "--port", "sim", "--check", "-o", "hello.png", "-o", "hello.gcode"]
-_SIMULATED = dict.fromkeys([PLOTTER, "grbl-servo", "ender3", "klipper", "axidraw-a3", "hp7475a"], 200) | {ARM: 10}
+_SIMULATED = dict.fromkeys([PLOTTER, "grbl-servo", "grblhal", "ender3", "klipper", "axidraw-a3", "hp7475a"], 200) | {
+    ARM: 10
+}
+_HELD_WHOLE = "plot", "teach", "train"  # One drawing, hand or model, which has no pages to stream.
 _ROUNDS = 7
 
 
@@ -69,9 +72,11 @@ def simulation(bench: Bench) -> Iterator[Goal]:
 def growth(costs: dict[tuple[str, str], Cost]) -> Iterator[Goal]:
     """From the commands that were measured, by name and size. Each step gives its worst, and all that miss."""
     for small, large, step in ("page", "10", "1 page to 10"), ("10", "100", "10 pages to 100"):
-        names = [name for name, size in costs if size == small and (name, large) in costs]
-        measures = [("Time", "cpu_s", 12), *[("Peak memory", "peak_mb", 1.5)] * (large == "100")]
-        for what, field, most in measures if names else ():
+        both = [name for name, size in costs if size == small and (name, large) in costs]
+        paged = [name for name in both if large == "100" and not name.startswith(_HELD_WHOLE)]
+        for what, field, most, names in ("Time", "cpu_s", 12, both), ("Peak memory", "peak_mb", 1.5, paged):
+            if not names:
+                continue
             ratios = {name: getattr(costs[name, large], field) / getattr(costs[name, small], field) for name in names}
             ranked = sorted(names, key=ratios.get, reverse=True)
             shown = [name for name in ranked if ratios[name] > most] or ranked[:1]

@@ -110,7 +110,7 @@ ROWS = (
         "dataset --chars {chars} --count {count} --seed {seed} --workers 1 -o out/set.npz",
         "penbot.make_dataset('out/set.npz', {count}, chars='{chars}', seed={seed}, workers=1)",
     ),
-    Row("preview", None, "preview(text(), {seed})", "text.txt"),
+    Row("preview", None, "preview(text(), {seed})", "text.txt", sizes=SIZES[:3]),  # The studio takes no more.
     _sizeless("studio", "studio --no-browser --http-port 0", None, serves=True),
     _sizeless("emulate", "emulate --link out/link", "penbot.emulate('out/link', stop=stopped())", serves=True),
     _sizeless(
