@@ -41,15 +41,20 @@ _COMMANDS = (
 _INTERRUPTED = 130
 
 
+def _noted(sentence: str, stop: BaseException) -> str:
+    """The notes on what stopped a job say how to go on."""
+    return " ".join([sentence, *getattr(stop, "__notes__", [])])
+
+
 def _telling_of_stops(command: Callable[..., None]) -> Callable[..., None]:
-    """Typer would drop the notes on a KeyboardInterrupt, which say how to go on."""
+    """Typer would drop the notes on a KeyboardInterrupt."""
 
     @wraps(command)
     def run(**values: object) -> None:
         try:
             command(**values)
         except KeyboardInterrupt as stop:
-            tell(" ".join(["penbot: Stopped before the end.", *getattr(stop, "__notes__", [])]))
+            tell(_noted("penbot: Stopped before the end.", stop))
             raise typer.Exit(_INTERRUPTED) from None
 
     return run
@@ -107,10 +112,11 @@ def _run(arguments: Sequence[str]) -> int:
         # On Windows, Typer would expand the wildcards and variables in a user's text.
         status = app(arguments, prog_name="penbot", standalone_mode=False, windows_expand_args=False)
     except penbot.PenbotError as error:
-        return _failed(str(error), 3 if isinstance(error, penbot.MachineFault) else 2, arguments)
+        return _failed(_noted(str(error), error), 3 if isinstance(error, penbot.MachineFault) else 2, arguments)
     except OSError as error:  # Such as a full disk under a scratch file or a library's cache.
         where = f" at {error.filename}" * bool(error.filename)
-        return _failed(f"The system refused{where}: {error.strerror or error}. Is a disk full or locked?", 2, arguments)
+        sentence = f"The system refused{where}: {error.strerror or error}. Is a disk full or locked?"
+        return _failed(_noted(sentence, error), 2, arguments)
     except typer.TyperException as error:
         command = getattr(getattr(error, "ctx", None), "command_path", "penbot")
         message = error.format_message().rstrip(".")

@@ -1,17 +1,25 @@
 """Sequences whose memory does not grow with their length, so that a hundred pages take no more than ten."""
 
+import math
+import mmap
 import pickle
 import tempfile
-import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import IO, Any, Generic, TypeVar, overload
+from typing import IO, Any, Generic, NamedTuple, TypeVar, overload
 
 from penbot.errors import BadInput
 
 Item = TypeVar("Item")
 HELD_BYTES = 4_000_000  # A letter of a page or two never touches the disk.
+MOST_FILES = 64  # macOS lets a process open 256. A program that keeps more long jobs than this has them in memory.
+_open_files: set[IO[bytes]] = set()
+
+
+class _Extent(NamedTuple):
+    start: int
+    end: int
 
 
 class _Paged(Sequence[Item], Generic[Item]):
@@ -52,57 +60,66 @@ class Spool(_Paged[Item]):
     """The first few megabytes stay in memory, and the rest go to a temporary file. Items must not be changed.
 
     The file has no name and goes with the process, however that ends. So only what was pickled here is unpickled.
+    If the file fails, a `vital` spool holds the rest in memory, and any other raises NoRoom.
     """
 
-    def __init__(self, size_bytes: Callable[[Item], int], items: Iterable[Item] = ()) -> None:
-        self._size_bytes, self._room_bytes = size_bytes, HELD_BYTES
-        self._held: list[Item] = []
-        self._offsets = [0]
+    def __init__(self, size_bytes: Callable[[Item], int], items: Iterable[Item] = (), *, vital: bool = False) -> None:
+        self._size_bytes, self._vital = size_bytes, vital
+        self._room_bytes: float = HELD_BYTES
+        self._entries: list[Item | _Extent] = []
         self._file: IO[bytes] | None = None
         self._latest: tuple[int, Item] | None = None
-        self._lock = threading.Lock()
         self.extend(items)
 
     def __len__(self) -> int:
-        return len(self._held) + len(self._offsets) - 1
+        return len(self._entries)
 
     def since(self, first: int) -> Sequence[Item]:
         """The items from this one on: a tuple, if none is on the disk."""
-        return tuple(self._held[first:]) if self._file is None else self[first:]
+        return tuple(self[first:]) if self._file is None else self[first:]
 
     def extend(self, items: Iterable[Item]) -> None:
         for item in items:
             self.append(item)
 
     def append(self, item: Item) -> None:
-        if self._room_bytes > 0:
+        if self._room_bytes > 0 or (self._file is None and len(_open_files) >= MOST_FILES):
             self._room_bytes -= self._size_bytes(item)
-            self._held.append(item)
+            self._entries.append(item)
             return
         try:
-            with self._lock:
-                if self._file is None:
-                    self._file = tempfile.TemporaryFile(prefix="penbot-")  # noqa: SIM115
-                    weakref.finalize(self, _discard, self._file)
-                self._file.seek(self._offsets[-1])
-                pickle.dump(item, self._file, pickle.HIGHEST_PROTOCOL)
-                self._file.flush()
-                self._offsets.append(self._file.tell())
+            self._entries.append(self._stored(item))
         except OSError as error:
-            raise NoRoom(
-                f"Can't keep this long job in the temporary folder: {error.strerror}. "
-                "Make room there, or name another in the environment variable TMPDIR."
-            ) from error
+            if not self._vital:
+                raise NoRoom(
+                    f"Can't keep this long job in the temporary folder: {error.strerror}. "
+                    "Make room there, or name another in the environment variable TMPDIR."
+                ) from error
+            self._room_bytes = math.inf
+            self._entries.append(item)
+
+    def _stored(self, item: Item) -> _Extent:
+        if self._file is None:
+            self._file = tempfile.TemporaryFile(prefix="penbot-")  # noqa: SIM115
+            _open_files.add(self._file)
+            weakref.finalize(self, _discard, self._file)
+        start = self._file.tell()
+        pickle.dump(item, self._file, pickle.HIGHEST_PROTOCOL)
+        self._file.flush()
+        return _Extent(start, self._file.tell())
 
     def _fetch(self, index: int) -> Item:
-        if index < len(self._held):
-            return self._held[index]
+        if not isinstance(entry := self._entries[index], _Extent):
+            return entry
         assert self._file
-        with self._lock:
-            if self._latest is None or self._latest[0] != index:
-                self._file.seek(self._offsets[index - len(self._held)])
-                self._latest = index, pickle.load(self._file)
-            return self._latest[1]
+        if (latest := self._latest) is None or latest[0] != index:
+            # Mapped, because threads and forked processes all share the file's one position.
+            skip = entry.start % mmap.ALLOCATIONGRANULARITY
+            offset = entry.start - skip
+            with mmap.mmap(self._file.fileno(), entry.end - offset, access=mmap.ACCESS_READ, offset=offset) as view:
+                view.seek(skip)
+                latest = self._latest = index, pickle.load(view)
+        return latest[1]
 
 
 class NoRoom(BadInput):
@@ -110,6 +127,7 @@ class NoRoom(BadInput):
 
 
 def _discard(file: IO[bytes]) -> None:
+    _open_files.discard(file)
     with suppress(OSError):  # On a full disk, closing tries the failed write again.
         file.close()
 

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from penbot.errors import BadInput
 from penbot.grammar.writer import Writer
+from penbot.ink.spool import NoRoom
 from penbot.page.fields import Wording
 from penbot.page.layout import LEAST_FITTED_MM, lay_out_for_pen
 from penbot.page.manuscript import Arrangement, Frame, Manuscript
@@ -81,6 +82,8 @@ class TextBox:
             text = self.wording.fixed_text()
         try:
             return len(lay_out_for_pen(text, self.writer, self.frame.setup, self.pen_width_mm).pages)
+        except NoRoom:
+            raise
         except BadInput:
             return 1  # It has no text of its own, or only a smaller size fits.
 

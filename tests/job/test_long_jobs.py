@@ -1,9 +1,12 @@
 """Long jobs go a few sheets at a time. Here the batches are made tiny, so that short texts cross their edges."""
 
+import copy
 import gzip
+import os
 import pickle
 import tempfile
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -11,6 +14,7 @@ import pytest
 import penbot
 from penbot.check import passages
 from penbot.check.against_text import check_sheets
+from penbot.cli import main
 from penbot.firmware.ebb import guard
 from penbot.grammar.writer import find_writer
 from penbot.ink import spool
@@ -108,3 +112,43 @@ def test_a_text_is_followed_from_sheet_to_sheet(monkeypatch):
     traces = [page.sample().trace for page in (first, second.taking(np.flatnonzero(word_of_stroke != 3)))]
     reports = check_sheets(traces, text, [find_writer("print", seed=0)])
     assert [{(fault.kind, fault.word) for fault in one.faults} for one in reports] == [set(), {("missing", "boats")}]
+
+
+def test_readers_of_a_spool_do_not_move_the_position_that_forks_share(tiny):
+    tiny()
+    items = [bytes([number]) * 70_000 for number in range(9)]
+    kept = spool.Spool(len, items)
+    position = os.lseek(kept._file.fileno(), 0, os.SEEK_CUR)
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(kept.__getitem__, [*range(9), 3] * 20)) == [*items, items[3]] * 20
+    assert os.lseek(kept._file.fileno(), 0, os.SEEK_CUR) == position
+    assert list(copy.deepcopy(kept)) == items
+
+
+def test_many_long_jobs_do_not_use_up_the_descriptors(tiny):
+    tiny()
+    kept = [spool.Spool(len, ["one", "two", str(number)]) for number in range(300)]
+    files = [one._file for one in kept if one._file]
+    assert 0 < len(files) <= spool.MOST_FILES
+    assert [one[2] for one in kept] == [str(number) for number in range(300)]
+    del kept
+    assert all(file.closed for file in files)
+    assert spool.Spool(len, ["one", "two"])._file
+
+
+def test_a_temporary_folder_that_fails_does_not_stop_the_machine(tiny, monkeypatch, tmp_path):
+    def fail(*_):
+        tiny()
+        monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "gone"))
+
+    run = penbot.send(penbot.write("i\fl\fi", page=CARD, seed=5), "sim", progress=fail)
+    assert [trace.stroke_count for trace in run.capture.traces] == [page.stroke_count for page in run.job.pages]
+
+
+def test_any_failure_between_pages_says_how_to_go_on(monkeypatch, capsys):
+    def fail(*_):
+        raise spool.NoRoom("No room.")
+
+    monkeypatch.setattr("penbot.job.merge.record.Clerk.close_page", fail)
+    assert main(["write", "i", "--port", "sim"]) == 2
+    assert "No room. To go on, run penbot resume" in capsys.readouterr().err

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from penbot.errors import BadInput, MachineFault
 from penbot.firmware.dialogue import PositionLost
 from penbot.ink.labelled import LabelledInk
-from penbot.ink.spool import spooled
+from penbot.ink.spool import Spool
 from penbot.job.capture import Capture
 from penbot.job.live.live_check import LiveCheck, Stopped
 from penbot.job.live.witness import UNSEEN, TabletWitness, keep, kept
@@ -122,7 +122,8 @@ class Runner:
         sheets = zip(job.pages, chain(self._scribe.traces, repeat(blank)), strict=False)
         pages = (LabelledInk(" ".join(page.lettering.words()), ink, at) for at, (page, ink) in enumerate(sheets, 1))
         sheet = job.require_motion().placement.sheet
-        capture = Capture(spooled(pages, lambda page: page.trace.size_bytes), sheet, (), job.seed, job.pen_width_mm)
+        spool = Spool(lambda page: page.trace.size_bytes, pages, vital=True)  # A job that is written must not fail now.
+        capture = Capture(spool.since(0), sheet, (), job.seed, job.pen_width_mm)
         return Run(
             job,
             capture,

@@ -45,7 +45,7 @@ class Scribe:
     onlooker: Onlooker | None
     clerk: Clerk
     begun: bool  # Some of the job may be on paper.
-    traces: Spool[Trace] = field(default_factory=lambda: Spool(lambda trace: trace.size_bytes))
+    traces: Spool[Trace] = field(default_factory=lambda: Spool(lambda trace: trace.size_bytes, vital=True))
     duration_s: float = 0.0
     repaired_mm: float = 0.0
     unrepaired: str = ""
