@@ -74,3 +74,35 @@ def test_an_edited_export_may_park_elsewhere(lines_of):
     with pytest.raises(penbot.BadInput, match="start it with an empty line"):
         lines_of("grbl", edited)
     assert lines_of("grbl", b"\n" + edited)[-1] == "G0X0Y200"
+
+
+@pytest.mark.parametrize(
+    ("machine", "text"),
+    [
+        ("grbl", "G0 Z3\nG0 X5 Y5\nG1 Z0 F900\nX20\nY20\nX5\nY5"),
+        ("ender3", "G0 X5 Y5\nG1 Z0 F900\nX20\nY20\nX5\nY5"),
+        ("grbl", f"{GCODE}; made with Sketcher 1.2"),
+        ("grbl", f"%\n{GCODE}G0 Z3\nG00 X0.000 Y0.000"),
+        ("hp7475a", "IN;PU40,40;PD800,40,800,800,40,40"),
+        ("hp7475a", "IN;\nSP1;\nPU;PA40,40;\nPD;\nPA800,40;\nPU;\nSP0;\n"),
+    ],
+)
+def test_another_programs_whole_file_is_not_taken_for_a_cut_one(lines_of, machine, text):
+    assert lines_of(machine, text.encode())
+
+
+@pytest.mark.parametrize(
+    ("machine", "dropped", "added"),
+    [
+        ("grbl", 2, "G0X0Y200\nM2"),
+        ("grbl-servo", 0, "G0 Y200"),
+        ("ender3", 0, "G1 Y200 F3000"),
+        ("ender3", 1, "G0 Y200\nM84"),
+        ("ender3", 1, "G28 X Y"),
+        ("axidraw-v3", 0, "SM,100,200,200"),
+        ("hp7475a", 0, "PA4000,0;"),
+    ],
+)
+def test_an_export_may_be_given_another_ending(lines_of, machine, dropped, added):
+    lines = penbot.write("i", seed=1, machine=machine, quality="fine").programs()[0].lines
+    assert lines_of(machine, "\n".join([*lines[: len(lines) - dropped], added]).encode())

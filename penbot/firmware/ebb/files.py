@@ -36,8 +36,9 @@ def load_ebb(path: Path, profile: Profile) -> Program:
         course = rehearse(assemble(body, stroke, profile, numbers), profile)
     except BadInput as error:
         raise BadInput(f"{path}: {error}") from error
-    done = max(stroke) != NO_STROKE and not course.steps[-1].any()
-    require_whole(path, Servo(profile).opening()[:4], pen_down=numbers[-1] == 0, drew_and_went_home=done, text=text)
+    inked = np.flatnonzero(course.pen_down)
+    done = len(inked) > 0 and not course.steps[inked[-1] + 1 :].any(axis=1).all()  # It may park elsewhere after home.
+    require_whole(path, Servo(profile).opening()[:4], in_stroke=numbers[-1] == 0, drew_and_ended=done, text=text)
     home = travel_lines(-course.steps[-1], profile)
     return assemble(body + home, stroke + [NO_STROKE] * len(home), profile, numbers + [0] * len(home))
 

@@ -12,6 +12,13 @@ Numbered = list[tuple[str, int]]  # Lines, each with its number in the file, or 
 # Line numbers and tape marks, with any message for a display; comments; checksums.
 _NOT_CODE = re.compile(r"^\s*(?:%|(?:N\d+\s*)?M11[78](?!\d).*|N\d+)|\([^)]*\)?|;.*|\*\d+", re.IGNORECASE | re.ASCII)
 _END = re.compile(r"M\s*0*(?:2|30|18|84)(?!\d)")  # A printer's file ends by switching the motors off.
+_HOMEWARD = re.compile(r"G0?0\s*X0(?:\.0*)?\s*Y0(?:\.0*)?(?![.\d])")
+_CLOSING_LINES = 10  # Room for a user's own: a beep, a wait, a move that presents the sheet.
+
+
+def has_ending(numbered: Numbered) -> bool:
+    """Whether one of the last lines ends the program, or travels home."""
+    return any(_END.search(code) or _HOMEWARD.match(code) for code, _ in numbered[-_CLOSING_LINES:])
 
 
 def read_gcode(path: Path) -> Numbered:
@@ -26,7 +33,7 @@ def read_gcode(path: Path) -> Numbered:
     if not numbered:
         raise BadInput(f"{path} holds no G-code. Check that it is the right file.")
     opens_tape = lines[0].strip() == "%"
-    if opens_tape and not any("%" in line for line in lines[1:]) and not any(_END.search(code) for code, _ in numbered):
+    if opens_tape and not any("%" in line for line in lines[1:]) and not has_ending(numbered):
         raise BadInput(
             f"{path} seems cut short: no % or M2 closes its first %. Copy it again; if it is whole, add one."
         )

@@ -10,14 +10,14 @@ import numpy as np
 
 from penbot.errors import BadInput
 from penbot.firmware.gcode import strokes
-from penbot.firmware.gcode.source import Numbered, read_gcode
+from penbot.firmware.gcode.source import Numbered, has_ending, read_gcode
 from penbot.firmware.gcode.words import number
 from penbot.firmware.grbl.encoder import MODES, WORDS
 from penbot.firmware.grbl.guard import pen_is_up, pen_level, rehearse
 from penbot.firmware.grbl.interpreter import Interpreter, Refusal, strip_line
 from penbot.firmware.grbl.timing import predict_duration_s
 from penbot.firmware.program import NO_STROKE, Program
-from penbot.firmware.program_files import require_whole
+from penbot.firmware.program_files import Figure, require_whole
 from penbot.machine.pens import ZPen
 from penbot.machine.profile import Profile
 
@@ -29,7 +29,7 @@ _AXIS = re.compile(r"([XYZ])([-+.\d]+)")
 def load_gcode(path: Path, profile: Profile) -> Program:
     """Read any sender's G-code file as a program that is safe to stream, and that ends with the pen up."""
     numbered = _without_shifts([(code, at) for line, at in read_gcode(path) if (code := strip_line(line))])
-    lines = [line for line, _ in numbered]
+    lines, ended = [line for line, _ in numbered], has_ending(numbered)
     opening = [MODES] * (lines[:1] != [MODES]) + WORDS.lift(profile.pen) * _needs_first_lift(lines, profile)
     numbered[:0] = [(line, 0) for line in opening]
     interpreter = Interpreter()
@@ -37,13 +37,22 @@ def load_gcode(path: Path, profile: Profile) -> Program:
         course = rehearse(_program(numbered), profile, interpreter)
     except BadInput as error:
         raise BadInput(f"{path}: {error}") from error
-    if pen_down := not pen_is_up(interpreter, profile):
+    in_stroke = False
+    if not pen_is_up(interpreter, profile):
+        in_stroke = not _closes_figure([line for line, _ in numbered], profile)
         numbered += [(line, 0) for line in (MODES, *WORDS.lift(profile.pen))]
     program = _program(numbered)
     stroke = strokes.mark_strokes(_states(program.lines, profile), profile)
-    at_home = not any(interpreter.position_mm[:2])
-    require_whole(path, [MODES], pen_down=pen_down, drew_and_went_home=at_home and stroke.max() != NO_STROKE)
+    ended |= not any(interpreter.position_mm[:2])
+    require_whole(path, [MODES], in_stroke=in_stroke, drew_and_ended=ended and stroke.max() != NO_STROKE)
     return replace(program, stroke=stroke, duration_s=predict_duration_s(course.moves, profile, program.lines))
+
+
+def _closes_figure(lines: Sequence[str], profile: Profile) -> bool:
+    figure = Figure()
+    for state in _states(lines, profile):
+        figure.follow(state.board_mm, pen_down=profile.pen_depth(state.level) > 0.01)
+    return figure.closed
 
 
 def remainder(program: Program, profile: Profile, stroke: int) -> Program:

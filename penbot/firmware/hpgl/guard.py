@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from penbot.errors import BadInput
-from penbot.firmware.hpgl.encoder import INITIALISE, LIFT, Stroke, spell, to_mm, to_units
+from penbot.firmware.hpgl.encoder import INITIALISE, LIFT, Stroke, go_to, spell, to_mm, to_units
 from penbot.firmware.hpgl.reader import Reader
 from penbot.firmware.program import Program
 from penbot.firmware.program_files import read_program, require_whole
@@ -19,17 +19,19 @@ _PLAIN_LINE = re.compile(r"(?=.{,100}$)(?:(?:SP|VS|P[UDAR])[-\d.,]*;)+", re.ASCI
 
 def load(path: Path, profile: Profile) -> Program:
     reader = Reader(profile, str(path))
-    reader.read(read_program(path))
-    pen_down = reader.pen_down
+    reader.read(text := read_program(path))
+    in_stroke = reader.in_stroke
     reader.lift()
     if not reader.instructions:
         raise BadInput(f"{path} holds no HP-GL. Check the name.")
     _check_travel(reader.strokes, profile, str(path))
     program = spell(reader.strokes, profile)
-    opening = [*takewhile(lambda line: not line.startswith(LIFT), program.lines), LIFT + "PA"]
-    if not reader.strokes:
-        opening = [INITIALISE, "SP"]
-    require_whole(path, opening, pen_down=pen_down, drew_and_went_home=bool(reader.strokes) and reader.place == 0)
+    opening = [INITIALISE, "SP"]
+    if reader.strokes:  # Other programs start alike, but don't go on in relative steps.
+        opening = [*takewhile(lambda line: line != "PD;", program.lines), "PD;"]
+        opening += ["PR"] * (len(reader.strokes[0].units) > 1)
+    ended = reader.place == 0 or LIFT + go_to(0) in text.rpartition("PD")[2]
+    require_whole(path, opening, in_stroke=in_stroke, drew_and_ended=bool(reader.strokes) and ended, text=text)
     return program
 
 

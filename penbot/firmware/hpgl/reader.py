@@ -62,8 +62,9 @@ class Reader:
                 raise BadInput(f"{self._source} is refused at character {at + 1}, {quoted!a}. {error}") from error
 
     @property
-    def pen_down(self) -> bool:
-        return bool(self._trail)
+    def in_stroke(self) -> bool:
+        """The pen is down, and has not closed its figure."""
+        return bool(self._trail) and (len(set(self._trail)) == 1 or self._trail[0] != self._trail[-1])
 
     def lift(self) -> None:
         if self._trail:

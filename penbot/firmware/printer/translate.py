@@ -11,10 +11,10 @@ import re
 from pathlib import Path
 
 from penbot.errors import BadInput
-from penbot.firmware.gcode.source import Numbered, read_gcode
+from penbot.firmware.gcode.source import Numbered, has_ending, read_gcode
 from penbot.firmware.gcode.words import number
 from penbot.firmware.printer.dialect import FINISH, Dialect
-from penbot.firmware.program_files import require_whole
+from penbot.firmware.program_files import Figure, require_whole
 from penbot.machine.pens import ZPen
 
 _LIMIT_LINES = 2_000_000
@@ -47,7 +47,7 @@ def translate(path: Path, dialect: Dialect) -> Numbered:
     numbered, opening, machine = read_gcode(path), dialect.opening(), _Translator(dialect)
     if [line for line, _ in numbered[: len(opening)]] == [line.upper() for line in opening]:
         del numbered[: len(opening)]
-    result = [(line, 0) for line in opening]
+    result, figure, drew = [(line, 0) for line in opening], Figure(), False
     for line, at in numbered:
         try:
             lines = machine.read(line)
@@ -59,9 +59,11 @@ def translate(path: Path, dialect: Dialect) -> Numbered:
             ) from refusal
         repeats = lines[:1] == [FINISH] == [result[-1][0]]
         result += [(plain, at) for plain in lines[repeats:]]
-    pen_down = dialect.profile.pen_depth(machine.level) > 0.01
-    require_whole(path, opening, pen_down=pen_down, drew_and_went_home=machine.is_back_home())
-    if pen_down:
+        figure.follow(machine.at_mm, pen_down=machine.pen_down)
+        drew |= machine.pen_down
+    ended = machine.at_mm in (0, dialect.home_mm) or has_ending(numbered)
+    require_whole(path, opening, in_stroke=machine.pen_down and not figure.closed, drew_and_ended=drew and ended)
+    if machine.pen_down:
         result += [(line, 0) for line in dialect.words.lift(dialect.profile.pen)]
     return result
 
@@ -70,14 +72,15 @@ class _Translator:
     def __init__(self, dialect: Dialect) -> None:
         self._dialect, self._profile = dialect, dialect.profile
         self.level = self._profile.pen.levels[0]
-        self._at_mm = self._shift_mm = 0j
+        self.at_mm = self._shift_mm = 0j
         self._unit_mm, self._relative, self._motion = 1.0, False, ""
         self._feed_mm_min = 0.0
-        self._placed = False  # Until the first travel, the pen is at home and not at `_at_mm`.
+        self._placed = False  # Until the first travel, the pen is at home and not at `at_mm`.
         self._drawing_feed = ""  # Some builds keep a feed for G0 and another for G1, so G0 resets this.
 
-    def is_back_home(self) -> bool:
-        return self._placed and self._at_mm == 0
+    @property
+    def pen_down(self) -> bool:
+        return self._profile.pen_depth(self.level) > 0.01
 
     def read(self, line: str) -> list[str]:
         if found := _SET_SERVO.fullmatch(line):
@@ -136,7 +139,7 @@ class _Translator:
             raise _Refusal(f"it moves Z, and {self._profile.name} has a {self._profile.pen.kind} pen")
         mm = {letter: value * self._unit_mm for letter, value in values.items()}
         self._feed_mm_min = mm.get("F", self._feed_mm_min)
-        start_mm, base_mm = self._at_mm, self._at_mm if self._relative else self._shift_mm
+        start_mm, base_mm = self.at_mm, self.at_mm if self._relative else self._shift_mm
         x_mm = base_mm.real + mm["X"] if "X" in mm else start_mm.real
         end_mm = complex(x_mm, base_mm.imag + mm["Y"] if "Y" in mm else start_mm.imag)
         level = self.level * self._relative + mm["Z"] if "Z" in mm else self.level
@@ -154,7 +157,7 @@ class _Translator:
             self._drawing_feed = "" if code == "G0" else feed
         if self._profile.pen_depth(level) <= 0.9 < self._profile.pen_depth(self.level):
             lines += self._dialect.words.after_z_lift
-        self._at_mm, self.level, self._placed = end_mm, level, self._placed or crosses
+        self.at_mm, self.level, self._placed = end_mm, level, self._placed or crosses
         return lines
 
     def _chords(self, start_mm: complex, end_mm: complex, mm: Values, anticlockwise: bool) -> list[complex]:
@@ -176,8 +179,8 @@ class _Translator:
             raise _Refusal("homing Z would drive the pen into the bed, where `G28 X Y` is safe")
         # The job has homed already, so going there does the same.
         home_mm, named = self._dialect.home_mm, values.keys() & {"X", "Y"} or {"X", "Y"}
-        self._at_mm = complex(
-            (home_mm if "X" in named else self._at_mm).real, (home_mm if "Y" in named else self._at_mm).imag
+        self.at_mm = complex(
+            (home_mm if "X" in named else self.at_mm).real, (home_mm if "Y" in named else self.at_mm).imag
         )
         self._shift_mm = complex(self._shift_mm.real * ("X" not in named), self._shift_mm.imag * ("Y" not in named))
         if not self._placed:
@@ -185,7 +188,7 @@ class _Translator:
         lifts = self._profile.pen_depth(self.level) > 0
         self.level, self._drawing_feed = self._profile.pen.levels[0] if lifts else self.level, ""
         # A switch may lie outside the travel.
-        axes = zip((self._at_mm.real, self._at_mm.imag), self._profile.board_limits_mm, strict=True)
+        axes = zip((self.at_mm.real, self.at_mm.imag), self._profile.board_limits_mm, strict=True)
         nearest_mm = complex(*(min(max(at_mm, low_mm), high_mm) for at_mm, (low_mm, high_mm) in axes))
         return [*self._dialect.words.lift(self._profile.pen) * lifts, self._dialect.travel(nearest_mm)]
 
@@ -193,8 +196,8 @@ class _Translator:
         pen = self._profile.pen
         if "Z" in values and isinstance(pen, ZPen) and (self._placed or values["Z"] * self._unit_mm != pen.down_mm):
             raise _Refusal("it shifts the pen's heights")
-        x_mm = self._at_mm.real - values["X"] * self._unit_mm if "X" in values else self._shift_mm.real
-        y_mm = self._at_mm.imag - values["Y"] * self._unit_mm if "Y" in values else self._shift_mm.imag
+        x_mm = self.at_mm.real - values["X"] * self._unit_mm if "X" in values else self._shift_mm.real
+        y_mm = self.at_mm.imag - values["Y"] * self._unit_mm if "Y" in values else self._shift_mm.imag
         self._shift_mm = complex(x_mm, y_mm)
         return []
 
@@ -216,4 +219,4 @@ class _Translator:
         if self._placed or self._profile.pen_depth(level) <= 0:
             return []
         self._placed, self._drawing_feed = True, ""
-        return [self._dialect.travel(self._at_mm)]
+        return [self._dialect.travel(self.at_mm)]
