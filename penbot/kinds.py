@@ -5,6 +5,7 @@ Only the module that is asked for is imported.
 """
 
 import re
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
@@ -29,11 +30,11 @@ class Kinds(Generic[T]):
         return next((offer for offer in offers if offer is not None), None)
 
     def names(self) -> list[str]:
-        """Slow, since it imports every module that might be one."""
+        """Penbot's own, and the added ones in use. Others are left alone: `penbot_demo` may be a user's script."""
         from pkgutil import iter_modules
 
         own = {module.name for module in iter_modules(import_module(self.home.partition(".{}")[0]).__path__)}
-        added = {module.name.removeprefix(_PLUG_IN) for module in iter_modules() if module.name.startswith(_PLUG_IN)}
+        added = {name.removeprefix(_PLUG_IN) for name in list(sys.modules) if name.startswith(_PLUG_IN)}
         return sorted(kind for kind in own | added if self.find(kind) is not None)
 
 

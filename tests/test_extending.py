@@ -12,6 +12,7 @@ import penbot
 from penbot.cli import main
 from penbot.ink.ink_files import read_ink
 from penbot.machine.profile import load_profile
+from penbot.read.reader import method_named
 from tests.laws import bench
 from tests.laws import test_drivers as laws
 from tests.motion.shapes import gap_mm
@@ -85,6 +86,7 @@ def test_the_added_machines_keep_the_drivers_laws(name, law, arguments, monkeypa
 
 @pytest.mark.parametrize("kind", ["acne", "profile", "skewed", "..files", "geometry.corexy", "ur", ""])
 def test_a_kind_that_is_no_plotters_firmware_is_refused_with_those_that_are(kind):
+    load_profile("examples/acme.toml")
     with pytest.raises(penbot.BadInput, match=r"there is no kind .*: choose acme, ebb, grbl, hpgl, klipper, marlin"):
         load_profile(machine("m.toml", f'extends = "grbl"\n[firmware]\nkind = "{kind}"'))
 
@@ -98,3 +100,11 @@ def test_a_module_that_lacks_something_is_named():
         penbot.send(job, "sim")
     with pytest.raises(penbot.BadInput, match="penbot_needy needs no_such_library"):
         load_profile(machine("m.toml", 'extends = "grbl"\n[geometry]\nkind = "needy"'))
+
+
+def test_a_typo_does_not_run_a_users_script():
+    Path("examples/penbot_demo.py").write_text("raise AssertionError('It ran.')", encoding="utf-8")
+    assert main(["write", "a", "-o", "a.gcod"]) == 2
+    assert main(["write", "a", "--machine", machine("m.toml", 'extends = "grbl"\n[firmware]\nkind = "gbrl"')]) == 2
+    with pytest.raises(penbot.BadInput, match="no reader 'nerual'"):
+        method_named("nerual")

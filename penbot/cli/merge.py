@@ -63,7 +63,9 @@ def merge(
 
     def make(seed: int | None) -> "penbot.Merge":
         from penbot.job.merge.files import suffixes_of
+        from penbot.machine.calibration import load_machine
 
+        load_machine(choices["machine"])  # An added firmware brings its format with it.
         suffixes_of(formats or ())
         seeded: Choices = {**choices, "seed": seed}
         return penbot.merge(template, data, rows=rows, bed=bed, sheet=sheet, encoding=encoding, page=page, **seeded)

@@ -41,6 +41,6 @@ def family_of(profile: Profile) -> Family:
 
 
 def program_suffixes() -> list[str]:
-    """Those of every plotter's firmware."""
+    """Those of penbot's own firmware, and of any other that a profile has named."""
     suffixes = Kinds(_HOME, lambda module, _: getattr(getattr(module, "FAMILY", None), "suffix", None))
     return [str(suffixes.find(kind)) for kind in suffixes.names()]
