@@ -14,6 +14,7 @@ from penbot.svg.curves import Curves
 from penbot.svg.document import Document, kind_of
 from penbot.svg.lengths import Box, length
 from penbot.svg.limits import SEGMENTS
+from penbot.svg.path_data import draws_over, is_valid, parse_paths
 from penbot.svg.style import Style
 
 SHAPES = frozenset({"path", "line", "rect", "circle", "ellipse", "polyline", "polygon"})
@@ -67,12 +68,9 @@ def _listed(kind: str, texts: list[str], document: Document) -> Curves:
     """A text that is used many times is parsed once, and its copies are paid for before they are made."""
     distinct: dict[str, int] = {}
     which = np.array([distinct.setdefault(text, len(distinct)) for text in texts])
+    if draws_over(SEGMENTS.most, [text if kind == "path" else "M" + text for text in distinct]):
+        document.budget.refuse(SEGMENTS)
     if kind == "path":
-        from penbot.svg.path_data import is_valid, parse_paths
-
-        # Each of these letters makes at least one segment, and counting them is far quicker than tracing.
-        if sum(map("".join(distinct).lower().count, "lhvcsqta")) > SEGMENTS.most:
-            document.budget.refuse(SEGMENTS)
         curves = parse_paths(list(distinct))
         document.omissions.note("path", sum(not is_valid(text) for text in distinct))
     else:

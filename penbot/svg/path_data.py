@@ -25,11 +25,31 @@ _POLYLINE = re.compile(rf"\s*+M\s*+{PAIR}(?:L?+\s*+{PAIR})*+([Zz]?)\s*+")
 _RUN = re.compile(rf"([Mm])\s*+{_ONE * 2}([^MmZzAa]*)|([Zz]|[Aa][^A-DF-Za-df-z]*|[LlHhVvCcSsQqTt][^MmZzAa]*)")
 _ARCS = re.compile(_ARC)
 _BARE_POINT = re.compile(r"\.(?![0-9])")  # svgpathtools reads 1.e2 as two numbers.
+_COUNTED = 1000  # Commands at a time.
 _ROUNDING = 1e-12  # Of a coordinate: relative steps that should add up to nothing leave about this much.
 
 
 def is_valid(data: str) -> bool:
     return _VALID.fullmatch(data) is not None
+
+
+def draws_over(most: int, paths: Sequence[str]) -> bool:
+    """Whether they surely have more segments than this. Counting is far quicker than tracing."""
+    data = " ".join(paths)
+    if sum(map(data.lower().count, "lhvcsqta")) > most:
+        return True
+    if len(data) <= 2 * most:
+        return False
+    count = 0
+    for letters, arguments in _ARGUMENTS.items():  # A command repeats for as long as numbers follow it.
+        numbers = " ".join(re.findall(rf"[{letters}]\s*+([^A-DF-Za-df-z]*+)", data))
+        count -= sum(map(data.count, set(letters) & set("Mm")))
+        block, at = re.compile(f"(?:{arguments}){{{_COUNTED}}}+"), 0
+        while count <= most and (found := block.match(numbers, at)):
+            count, at = count + _COUNTED, found.end()
+        if count > most:
+            return True
+    return False
 
 
 def parse_paths(paths: Sequence[str]) -> Curves:

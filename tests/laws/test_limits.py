@@ -13,6 +13,7 @@ import pytest
 
 import penbot
 from benchmarks.file_kinds import INKML, KINDS, LAYOUT, TOUCHES
+from penbot.svg.path_data import draws_over
 
 OPEN = {kind.name: kind.open for kind in KINDS}
 
@@ -97,3 +98,11 @@ def test_a_damaged_archive_is_refused(tmp_path, harm):
             archive.writestr(f"{name}.npy", file.getvalue().replace(b"}", b"(" if harm == "header" else b"}"))
     with pytest.raises(penbot.BadInput, match="damaged"):
         OPEN["images.npz"](tmp_path / "a.npz")
+
+
+@pytest.mark.parametrize("repeated", ["m0 0 {}", "M0,0h{}", "M0 0 l{}", "M0 0c{}", "M0 0 q {} z"])
+def test_commands_that_repeat_unspelt_are_counted_without_tracing(repeated):
+    data = repeated.format("1 1-.5.5,1e0 2 " * 4000)
+    segments = {"h": 24_000, "c": 4000, "q": 6000}.get(repeated[4:].strip()[0], 12_000)
+    assert draws_over(segments - 1500, [data])
+    assert not draws_over(segments + 1, [data])
