@@ -25,15 +25,15 @@ _HEADINGS = {"word": "A word", "page": "A page", "10": "10 pages", "100": "100 p
 def parsed() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     lists = {
-        "rows": [row.name for row in ROWS],
-        "sizes": SIZES,
-        "scripts": ["latin", "chinese"],
-        "machines": sorted({machine for row in ROWS for machine in row.machines}),
-        "ways": ["command", "call"],
-        "goals": ["first", "simulation"],
+        "--rows": [row.name for row in ROWS],
+        "--sizes": SIZES,
+        "--scripts": ["latin", "chinese"],
+        "--machines": sorted({machine for row in ROWS for machine in row.machines}),
+        "--ways": ["command", "call"],
+        "--goals": ["first", "simulation"],
     }
-    for name, choices in lists.items():
-        parser.add_argument(f"--{name}", nargs="*", choices=choices, default=choices)
+    for flag, choices in lists.items():
+        parser.add_argument(flag, nargs="*", choices=choices, default=choices)
     parser.add_argument("--vpype", nargs=2, type=Path, metavar=("VPYPE", "CONFIG"), help="and its bench profile")
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
     parser.add_argument("--most-s", type=float, default=600, help="skip a size that is likely to take longer")
