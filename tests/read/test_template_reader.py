@@ -103,7 +103,7 @@ def test_fresh_ink_is_read(hand):
 
 def test_templates_are_never_the_writers_own_ink(monkeypatch):
     seeds = []
-    monkeypatch.setattr("penbot.read.specimens.lay_out", lambda _, writer, __: seeds.append(writer.seed))
+    monkeypatch.setattr("penbot.read.specimens.lay_out", lambda _, writer, __: seeds.append(writer.seed) or [])
     write_pages("a", find_writer(hand_names()[0], seed=1))
     write_pages("a", find_writer(hand_names()[0], seed=seeds[0]))
     assert seeds[0] not in (1, seeds[1])
