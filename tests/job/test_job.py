@@ -169,7 +169,7 @@ def test_text_is_checked_across_pages(two_cards):
     assert set(findings.fault_pages) == {2}
     assert all(0 < fault.y_mm < 30 for fault in findings.faults)
     with pytest.raises(penbot.BadInput, match="limit"):
-        penbot.check_expected(capture, "word " * 2001)
+        penbot.check_expected(capture, "word " * 40_001)
 
 
 def test_job_in_a_hand_file_is_checked_from_another_folder(tmp_path, monkeypatch):
