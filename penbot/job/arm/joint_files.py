@@ -8,7 +8,7 @@ import io
 
 import numpy as np
 
-from penbot.ink.arrays import Floats
+from penbot.ink.arrays import Flags, Floats
 from penbot.machine.arm.profile import ArmProfile
 from penbot.motion.arm.trajectory import Trajectory
 
@@ -21,8 +21,8 @@ def joints_csv(trajectory: Trajectory, profile: ArmProfile) -> bytes:
     header = io.StringIO()
     csv.writer(header).writerow(["time_s", *names, "pen_down"])
     time_s = np.arange(len(trajectory)) * trajectory.period_s
-    rows = np.column_stack([time_s, trajectory.joints_rad, trajectory.pen_down])
-    return header.getvalue().rstrip().encode() + b"\n" + _fill(b"%.15g," + b"%.12f," * len(names) + b"%d\n", rows)
+    head, line = header.getvalue().rstrip().encode() + b"\n", b"%.15g," + b"%.12f," * len(names) + b"%d\n"
+    return _fill(head, line, time_s, trajectory.joints_rad, trajectory.pen_down)
 
 
 def joint_trajectory_yaml(trajectory: Trajectory, profile: ArmProfile) -> bytes:
@@ -37,11 +37,16 @@ def joint_trajectory_yaml(trajectory: Trajectory, profile: ArmProfile) -> bytes:
     )
     # Python's escapes are all YAML's too.
     names = (b'"%b"' % joint.name.encode("unicode_escape").replace(b'"', rb"\"") for joint in profile.joints)
-    points = _fill(point, np.column_stack([joints_rad, speeds_rad_s, seconds, nanoseconds]))
     head = b'header: {stamp: {sec: 0, nanosec: 0}, frame_id: ""}\njoint_names: [%b]\n' % b", ".join(names)
-    return head + (b"points:\n" + points if points else b"points: []\n")
+    head += b"points:\n" if len(trajectory) else b"points: []\n"
+    return _fill(head, point, joints_rad, speeds_rad_s, seconds, nanoseconds)
 
 
-def _fill(line: bytes, rows: Floats) -> bytes:
-    batches = np.split(rows, range(_BATCH_ROWS, len(rows), _BATCH_ROWS))
-    return b"".join(line * len(batch) % tuple(batch.ravel().tolist()) for batch in batches)
+def _fill(head: bytes, line: bytes, *columns: Floats | Flags) -> bytes:
+    """A page can make hundreds of megabytes, so they are never held twice."""
+    file = io.BytesIO()
+    file.write(head)
+    for first in range(0, len(columns[0]), _BATCH_ROWS):
+        batch = np.column_stack([column[first : first + _BATCH_ROWS] for column in columns])
+        file.write(line * len(batch) % tuple(batch.ravel().tolist()))
+    return file.getvalue()
