@@ -4,9 +4,9 @@
 selection of the tidy points into a glyph, so trying another way to cut a word costs little.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -93,6 +93,19 @@ class Glyphs:
     @classmethod
     def join(cls, batches: Sequence[Self]) -> Self:
         return cls(*(np.concatenate([getattr(batch, field.name) for batch in batches]) for field in fields(cls)))
+
+    @classmethod
+    def gather(cls, batches: Iterable[Self], count: int) -> Self:
+        """As `join`, in half the memory: each batch is let go before the next is made."""
+        columns: list[NDArray[Any]] = []
+        at = 0
+        for batch in batches:
+            parts = [getattr(batch, field.name) for field in fields(cls)]
+            columns = columns or [np.empty((count, *part.shape[1:]), part.dtype) for part in parts]
+            for column, part in zip(columns, parts, strict=True):
+                column[at : at + len(batch)] = part
+            at += len(batch)
+        return cls(*columns)
 
     @property
     def size(self) -> Floats:

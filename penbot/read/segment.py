@@ -36,17 +36,21 @@ class Segmentation:
 def segment(trace: Trace, x_height_mm: float, mean_height: float, templates: Glyphs) -> Segmentation:
     """`mean_height` is how far above its baseline this ink lies on average, in x-heights."""
     ink, habits = tidy(trace, x_height_mm), Habits.of(templates)
-    lines, node_count = [], 0
     strokes = ink.strokes()
-    for members in find_lines([stroke / x_height_mm for stroke in strokes]):
-        line = Line(Trace.from_strokes([strokes[number] for number in members]), x_height_mm, mean_height, habits)
-        edges = line.lattice()
-        lines.append((edges.first + node_count, edges.last + node_count, line.glyphs(edges), line.awkwardness(edges)))
-        node_count += edges.last.max()
-    firsts, lasts, glyphs, awkwardness = zip(*lines, strict=True)
+    lines = [
+        Line(Trace.from_strokes([strokes[number] for number in members]), x_height_mm, mean_height, habits)
+        for members in find_lines([stroke / x_height_mm for stroke in strokes])
+    ]
+    lattices = [line.lattice() for line in lines]
+    starts = starts_of([len(edges.first) for edges in lattices])
+    nodes = np.repeat(starts_of([edges.last.max() for edges in lattices])[:-1], np.diff(starts))
+    pairs = list(zip(lines, lattices, strict=True))
     return Segmentation(
-        Lattice(np.concatenate(firsts), np.concatenate(lasts)),
-        Glyphs.join(glyphs),
-        run_index(starts_of([len(batch) for batch in glyphs])),
-        np.concatenate(awkwardness),
+        Lattice(
+            np.concatenate([one.first for one in lattices]) + nodes,
+            np.concatenate([one.last for one in lattices]) + nodes,
+        ),
+        Glyphs.gather((line.glyphs(edges) for line, edges in pairs), starts[-1]),
+        run_index(starts),
+        np.concatenate([line.awkwardness(edges) for line, edges in pairs]),
     )

@@ -41,13 +41,15 @@ def skim(trace: Trace, reader: TemplateReader, x_height_mm: float, mean_height: 
 
 def transcribe(trace: Trace, reader: TemplateReader, x_height_mm: float, mean_height: float) -> Transcript:
     """The size and the ink's mean height are guesses; a first reading corrects them and finds the baselines."""
-    for _ in range(3):
+    for retries in 2, 1, 0:
         found, cost = skim(trace, reader, x_height_mm, mean_height)
         found = _reframed(found, found.lattice.best_path(cost), reader)
         guess_mm, x_height_mm = x_height_mm, float(np.median(found.glyphs.x_height_mm))
         mean_height = float(np.average(found.glyphs.height, weights=found.glyphs.length_mm + 1e-9))
         if abs(np.log(x_height_mm / guess_mm)) < 0.15:
             break
+        if retries:
+            del found  # Some 60 MB a page, which would lie beside the next.
     likely = np.flatnonzero(found.lattice.regrets(cost) < _BEAM)
     glyphs = found.glyphs[likely]
     ranking = reader.rank(glyphs, answers=3)
