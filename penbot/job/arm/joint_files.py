@@ -5,10 +5,11 @@ Angles have 12 decimals, since a second difference at 1,000 rows a second multip
 
 import csv
 import io
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from penbot.ink.arrays import Flags, Floats
 from penbot.machine.arm.profile import ArmProfile
 from penbot.motion.arm.trajectory import Trajectory
 
@@ -42,7 +43,7 @@ def joint_trajectory_yaml(trajectory: Trajectory, profile: ArmProfile) -> bytes:
     return _fill(head, point, joints_rad, speeds_rad_s, seconds, nanoseconds)
 
 
-def _fill(head: bytes, line: bytes, *columns: Floats | Flags) -> bytes:
+def _fill(head: bytes, line: bytes, *columns: NDArray[Any]) -> bytes:
     """A page can make hundreds of megabytes, so they are never held twice."""
     file = io.BytesIO()
     file.write(head)
