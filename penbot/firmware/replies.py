@@ -5,13 +5,13 @@ _LONGEST_BYTES = 512  # A board that babbles with no line end must not fill the 
 
 class Replies:
     def __init__(self, line_end: bytes = b"\n") -> None:
-        self._line_end, self._partial = line_end, b""
+        self._line_end, self._partial = line_end.decode("latin-1"), ""
 
     def feed(self, heard: bytes) -> list[str]:
         """The lines that these bytes complete, stripped. Empty ones are left out."""
-        *lines, partial = (self._partial + heard).split(self._line_end)
-        self._partial = partial[-_LONGEST_BYTES:]
-        return [text for line in lines if (text := line.decode("latin-1").strip())]
+        lines = (self._partial + heard.decode("latin-1")).split(self._line_end)
+        self._partial = lines.pop()[-_LONGEST_BYTES:]
+        return [*filter(None, map(str.strip, lines))]
 
     def drop_partial(self) -> None:
-        self._partial = b""
+        self._partial = ""

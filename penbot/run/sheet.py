@@ -61,20 +61,19 @@ def run_sheet(
     stops = {int(np.searchsorted(finished, before)): request for before, request in requests.items()}
     advance, pausing, reported = Advance(count), False, 0
     held_at = count  # The line.
-
-    def record() -> None:
-        note(int(finished[advance.executed]), int(reach[advance.sent]))
+    finished_at, reach_at = finished.data, reach.data  # These give plain integers, and sooner.
 
     def watch() -> None:
         nonlocal pausing, reported, held_at
-        record()
+        done, reached = finished_at[advance.executed], reach_at[advance.sent]
+        note(done, reached)
         if advance.accepted != reported:
             reported = advance.accepted
             progress(reported, count)
         if not pausing and (advance.pause_asked or (operator and operator.pause_wanted())):
             pausing = True
             advance.limit = int(rests[rests >= advance.sent].min(initial=advance.limit))
-        if inspector and (hold := inspector.hold(int(finished[advance.executed]), int(reach[advance.sent]))):
+        if inspector and (hold := inspector.hold(done, reached)):
             held_at = max(int(np.searchsorted(finished, hold)), advance.sent) if hold < finished[-1] else count
             advance.limit = min(advance.limit, held_at)
 
@@ -83,7 +82,7 @@ def run_sheet(
         try:
             taken_s = work.go(advance, watch)
         finally:
-            record()  # Stopping may have shown that more was drawn.
+            note(finished_at[advance.executed], reach_at[advance.sent])  # Stopping may have shown that more was drawn.
         yield taken_s
         if advance.sent >= count:
             return

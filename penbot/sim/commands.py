@@ -1,6 +1,5 @@
 """A board on a serial line that runs one command at a time: a generator that yields the times it waits until."""
 
-import math
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -28,7 +27,8 @@ class CommandBoard(ABC):
     def _next_command(self) -> Work | None: ...
 
     def write(self, data: bytes, delay_s: float = 0.0) -> None:
-        self._inbound_s = max(self._inbound_s, self.now_s + delay_s)
+        if self._inbound_s < self.now_s + delay_s:
+            self._inbound_s = self.now_s + delay_s
         for piece in data.splitlines(keepends=True):
             self._inbound_s += len(piece) * self._byte_s
             self._coming.append((self._inbound_s, piece))
@@ -36,31 +36,33 @@ class CommandBoard(ABC):
     def run(self, until_s: float) -> bytes:
         coming, replies = self._coming, self._replies
         while True:
-            self._advance_motors(self.now_s)
-            while coming and coming[0][0] <= self.now_s:
+            now_s = self.now_s
+            self._advance_motors(now_s)
+            while coming and coming[0][0] <= now_s:
                 self._hear(coming.popleft()[1])
             due_s = self._tick()
-            while self._wake_s <= self.now_s and (work := self._work or self._next_command()):
+            while self._wake_s <= now_s and (work := self._work or self._next_command()):
                 wake_s = next(work, None)
-                self._work, self._wake_s = (None, self.now_s) if wake_s is None else (work, wake_s)
+                self._work, self._wake_s = (None, now_s) if wake_s is None else (work, wake_s)
                 due_s = self._tick()
-            if replies and replies[0][0] <= self.now_s:
+            if replies and replies[0][0] <= now_s:
                 heard = b""
-                while replies and replies[0][0] <= self.now_s:
+                while replies and replies[0][0] <= now_s:
                     heard += replies.popleft()[1]
                 return heard
-            if self.now_s >= until_s:
+            if now_s >= until_s:
                 return b""
-            self.now_s = min(
-                until_s,
-                due_s,
-                self._wake_s if self._wake_s > self.now_s else math.inf,
-                coming[0][0] if coming else math.inf,
-                replies[0][0] if replies else math.inf,
-            )
+            # The earliest of five times. A call of `min` costs several times as much.
+            if now_s < self._wake_s < due_s:
+                due_s = self._wake_s
+            if coming and coming[0][0] < due_s:
+                due_s = coming[0][0]
+            if replies and replies[0][0] < due_s:
+                due_s = replies[0][0]
+            self.now_s = due_s if due_s < until_s else until_s
 
     def _say(self, *lines: str) -> None:
-        self._send("".join(f"{line}\n" for line in lines).encode("ascii", "replace"))
+        self._send("\n".join([*lines, ""]).encode("ascii", "replace"))
 
     def _send(self, data: bytes) -> None:
         self._outbound_s = max(self._outbound_s, self.now_s) + len(data) * self._byte_s

@@ -12,13 +12,14 @@ from penbot.ink.trace import Trace
 from penbot.machine.profile import Profile
 from penbot.run.streamer import Progress, stream
 from penbot.sim.board import Pose, power_up
-from penbot.sim.noise import Burst, Direction
+from penbot.sim.noise import Burst
 from penbot.sim.paper import ink_laid_mm, lay_ink
 from penbot.sim.rig import ARM_FAULTS, Rig
 
 _HOST_DELAY_S = 0.001  # One USB frame.
 _READ_TIMEOUT_S = 0.1
 _LOOK_S = 0.02  # An accident strikes within this time of the ink that it waits for.
+_LINK_LOST = "The link to the simulated machine was lost. Check the cable."
 
 
 class SimulatedMachine:
@@ -42,21 +43,25 @@ class SimulatedMachine:
         self._switch_on(Pose(0j, level), 0.0)
 
     def write(self, data: bytes) -> None:
-        self._need_link()
-        self.board.write(self._carry("to board", data), _HOST_DELAY_S)
+        if not self.plugged:
+            raise MachineFault(_LINK_LOST)
+        if self._burst and data:
+            data = self._burst.garble("to board", data, self.clock())
+        self.board.write(data, _HOST_DELAY_S)
 
     def read(self) -> bytes:
-        self._need_link()
-        heard = self.run(self.clock() + _READ_TIMEOUT_S)
-        self._need_link()
+        heard = self.run(self.clock() + _READ_TIMEOUT_S) if self.plugged else b""
+        if not self.plugged:  # The cable may have been pulled meanwhile.
+            raise MachineFault(_LINK_LOST)
         return heard
 
     def run(self, until_s: float) -> bytes:
         """Let time pass until the clock reads `until_s`, or until some reply has come, and return that."""
         while True:
-            if heard := self.board.run(min(until_s, self._look_s) - self._powered_s):
-                return self._carry("to host", heard)
-            if until_s <= self._look_s:
+            unbroken = until_s <= self._look_s
+            if heard := self.board.run((until_s if unbroken else self._look_s) - self._powered_s):
+                return self._burst.garble("to host", heard, self.clock()) if self._burst else heard
+            if unbroken:
                 return b""
             self._look_for_accidents()
 
@@ -144,13 +149,6 @@ class SimulatedMachine:
     def _start_noise(self) -> None:
         assert self.rig.line_noise
         self._burst = Burst(self.rig.line_noise)
-
-    def _carry(self, direction: Direction, data: bytes) -> bytes:
-        return self._burst.garble(direction, data, self.clock()) if self._burst and data else data
-
-    def _need_link(self) -> None:
-        if not self.plugged:
-            raise MachineFault("The link to the simulated machine was lost. Check the cable.")
 
 
 @dataclass(frozen=True, eq=False)

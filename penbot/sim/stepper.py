@@ -47,13 +47,14 @@ class Stepper:
         self.power = power  # The output that drives a servo or a solenoid.
         self.speed_mm_s = 0.0  # At the end of the last slice that is ready.
         self.running = False
+        self.next_event_s = math.inf  # When the running slice ends. Until then `advance` has nothing to do.
         self.braking = False
         self.miscount_mm = really_mm  # Where the pen really is, less the count.
         self._geometry, self._cartesian = geometry, geometry.kind == "cartesian"
         self._log = array("d", [0.0, *really_mm, power])  # A row for each block and no more.
         self._slices: deque[tuple[float, Vector, bool]] = deque()  # End time, end place, whether to log it.
         # End, mm of travel along each axis for a mm of planned length, length, acceleration, top speed, reach.
-        self._blocks: deque[tuple[Vector, Vector, float, float, float, float]] = deque()
+        self.blocks: deque[tuple[Vector, Vector, float, float, float, float]] = deque()
         self._junctions: deque[float] = deque()  # Speed limit squared, plus reach, between each pair of blocks.
         self._lowest: deque[float] = deque()  # Those of them with no lower one after, so the least is first.
         self._reach = self._done_mm = self._ready_until_s = self._passed_s = 0.0
@@ -61,11 +62,10 @@ class Stepper:
 
     @property
     def room(self) -> int:
-        return self.planner.blocks - len(self._blocks)
+        return self.planner.blocks - len(self.blocks)
 
-    @property
-    def next_event_s(self) -> float:
-        return self._slices[0][0] if self._slices else math.inf
+    def has_room(self) -> bool:
+        return len(self.blocks) < self.planner.blocks
 
     def position_mm(self, now_s: float) -> Vector:
         if not self._slices:
@@ -93,39 +93,47 @@ class Stepper:
     def queue(self, target_mm: Vector, feed_mm_s: float) -> None:
         planner, limits = self.planner, self.limits
         end_mm = self._whole_steps(target_mm) if planner.whole_steps else target_mm
-        x, y, z = delta_mm = plus(end_mm, self._planned_mm, -1)
+        start_mm, blocks, lowest = self._planned_mm, self.blocks, self._lowest
+        x = x_mm = end_mm[0] - start_mm[0]
+        y = y_mm = end_mm[1] - start_mm[1]
+        z = z_mm = end_mm[2] - start_mm[2]
         if planner.along_motors and not self._cartesian:
-            start, end = self._geometry.to_motors(np.array([complex(*self._planned_mm[:2]), complex(*end_mm[:2])]))
+            start, end = self._geometry.to_motors(np.array([complex(*start_mm[:2]), complex(*end_mm[:2])]))
             x, y = float((end - start).real), float((end - start).imag)
         length_mm = math.hypot(x, y, z)
         if length_mm < 1e-9:
             return
         heading = x, y, z = x / length_mm, y / length_mm, z / length_mm
         acceleration = self._limit_along(x, y, z, limits.max_mm_s2)
-        top_mm_s = min(feed_mm_s, self._limit_along(x, y, z, limits.max_mm_s))
-        if self._blocks:
-            x, y, z = plus(heading, self._heading, -1)
-            cap = min(top_mm_s, self._blocks[-1][4]) ** 2
+        if (top_mm_s := self._limit_along(x, y, z, limits.max_mm_s)) > feed_mm_s:
+            top_mm_s = feed_mm_s
+        if blocks:
+            before, before_mm_s = self._heading, blocks[-1][4]
+            x, y, z = x - before[0], y - before[1], z - before[2]
+            cap = (before_mm_s if before_mm_s < top_mm_s else top_mm_s) ** 2
             if (change := math.hypot(x, y, z)) > 1e-3:
-                cosine = math.sqrt(max(1 - change * change / 4, 0))
+                cosine = math.sqrt(1 - change * change / 4) if change < 2 else 0.0
                 turning = change * self._limit_along(x, y, z, limits.max_mm_s2)
-                cap = min(cap, turning * planner.deviation_mm * cosine / (1 - cosine))
+                if (corner := turning * planner.deviation_mm * cosine / (1 - cosine)) < cap:
+                    cap = corner
             self._junctions.append(limit := cap + self._reach)
-            while self._lowest and self._lowest[-1] > limit:
-                self._lowest.pop()
-            self._lowest.append(limit)
+            while lowest and lowest[-1] > limit:
+                lowest.pop()
+            lowest.append(limit)
         self._reach += 2 * acceleration * length_mm
-        unit = plus(ZERO, delta_mm, 1 / length_mm)
-        self._blocks.append((end_mm, unit, length_mm, acceleration, top_mm_s, self._reach))
+        per_mm = 1 / length_mm
+        unit = per_mm * x_mm, per_mm * y_mm, per_mm * z_mm
+        blocks.append((end_mm, unit, length_mm, acceleration, top_mm_s, self._reach))
         self._planned_mm, self._heading = end_mm, heading
-        if self.running:
+        if self.running and len(self._slices) < _READY_SLICES:
             self._prepare()
 
     def start(self, now_s: float) -> None:
-        if self._blocks and not self.running and not self.braking:
+        if self.blocks and not self.running and not self.braking:
             self._log.fromlist(self._row(now_s, self._passed_mm))
             self.running, self._ready_until_s, self._passed_s = True, now_s, now_s
             self._prepare()
+            self.next_event_s = self._slices[0][0]
 
     def advance(self, now_s: float) -> None:
         slices = self._slices
@@ -133,41 +141,44 @@ class Stepper:
             self._passed_s, self._passed_mm, ends_block = slices.popleft()
             if ends_block:
                 self._log.fromlist(self._row(self._passed_s, self._passed_mm))
-            self._prepare()
-        self.running = bool(slices)
+            if self.blocks:
+                self._prepare()
+        if slices:
+            self.next_event_s = slices[0][0]
+        else:
+            self.running, self.next_event_s = False, math.inf
 
     def abandon(self, now_s: float) -> None:
         """Stop dead, and forget everything that is queued."""
         self._passed_mm = self._planned_mm = self.position_mm(now_s)
         self._log.fromlist(self._row(now_s, self._passed_mm))
-        for queue in (self._slices, self._blocks, self._junctions, self._lowest):
+        for queue in (self._slices, self.blocks, self._junctions, self._lowest):
             queue.clear()
         self.running = self.braking = False
         self.speed_mm_s = self._done_mm = 0.0
+        self.next_event_s = math.inf
 
     def _prepare(self) -> None:
-        while len(self._slices) < _READY_SLICES and self._blocks and (self.speed_mm_s or not self.braking):
-            end_mm, unit, length_mm, acceleration, top_mm_s, reach = self._blocks[0]
+        slices, blocks, lowest = self._slices, self.blocks, self._lowest
+        while len(slices) < _READY_SLICES and blocks and (self.speed_mm_s or not self.braking):
+            end_mm, unit, length_mm, acceleration, top_mm_s, reach = blocks[0]
             left_mm = length_mm - self._done_mm
             if self.braking:
-                seconds, moved_mm, self.speed_mm_s = _brake(self.speed_mm_s, left_mm, acceleration)
+                seconds, moved_mm, speed_mm_s = _brake(self.speed_mm_s, left_mm, acceleration)
             else:
-                exit_squared = 0.0
-                if self._lowest:
-                    exit_squared = (self._lowest[0] if self._lowest[0] < self._reach else self._reach) - reach
-                seconds, moved_mm, self.speed_mm_s = _drive(
-                    self.speed_mm_s, exit_squared, top_mm_s, left_mm, acceleration
-                )
+                exit_squared = (lowest[0] if lowest[0] < self._reach else self._reach) - reach if lowest else 0.0
+                seconds, moved_mm, speed_mm_s = _drive(self.speed_mm_s, exit_squared, top_mm_s, left_mm, acceleration)
+            self.speed_mm_s = speed_mm_s
             self._ready_until_s += seconds + 1e-9
             if moved_mm < left_mm - 1e-9:
                 self._done_mm += moved_mm
-                self._slices.append((self._ready_until_s, plus(end_mm, unit, moved_mm - left_mm), not self.speed_mm_s))
+                slices.append((self._ready_until_s, plus(end_mm, unit, moved_mm - left_mm), not speed_mm_s))
             else:
                 self._done_mm = 0.0
-                self._slices.append((self._ready_until_s, end_mm, True))
-                self._blocks.popleft()
-                if self._junctions and self._junctions.popleft() == self._lowest[0]:
-                    self._lowest.popleft()
+                slices.append((self._ready_until_s, end_mm, True))
+                blocks.popleft()
+                if self._junctions and self._junctions.popleft() == lowest[0]:
+                    lowest.popleft()
 
     def _row(self, at_s: float, count_mm: Vector) -> list[float]:
         (x_mm, y_mm, z_mm), (a_mm, b_mm, c_mm) = count_mm, self.miscount_mm
@@ -186,7 +197,8 @@ class Stepper:
         """The largest multiple of a direction that keeps every axis within its limit."""
         if self.planner.isotropic:
             return 1 / max(math.hypot(x, y) / limits[0], abs(z) / limits[2])
-        x, y, z = abs(x) / limits[0], abs(y) / limits[1], abs(z) / limits[2]
+        a, b, c = limits
+        x, y, z = abs(x) / a, abs(y) / b, abs(z) / c
         return 1 / (x if x >= y and x >= z else y if y >= z else z)
 
 

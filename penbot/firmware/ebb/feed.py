@@ -54,7 +54,8 @@ class Feed:
 
     def run(self, advance: Advance, zero: Ints) -> Dialogue[None]:
         """`zero` is what the counters read at the program's zero."""
-        link, times_ms, polled_ms = self._link, self.course.times_ms, self.course.times_ms[advance.sent]
+        link, times_ms = self._link, self.course.times_ms.data  # It gives plain numbers, which are quicker.
+        polled_ms = times_ms[advance.sent]
         asked: deque[str] = deque()
         powered = False
         self._written = advance.sent
@@ -71,7 +72,8 @@ class Feed:
             yield from link.exchange(outgoing, self._patience_s)
             self._written = advance.sent
             try:
-                for command, answer in iter(link.answer, None):
+                while answered := link.answer():
+                    command, answer = answered
                     if command not in self._polls:
                         advance.accepted += 1
                     elif command != "QS":
@@ -142,7 +144,7 @@ class Feed:
 
     def _check_place(self, steps: Ints, first: int, end: int) -> None:
         """The counters must lie along the lines from `first` to `end`."""
-        passed = self.course.steps[first : end + 1]
-        slack = self.course.bow_steps[first:end].max() + 1 if end > first else 0
-        if ((steps < passed.min(axis=0) - slack) | (steps > passed.max(axis=0) + slack)).any():
-            raise MachineFault("The board's step count is not the job's: it restarted, or the cable is noisy.")
+        slack = max(self.course.bow_steps[first:end].tolist(), default=-1) + 1
+        for count, passed in zip(steps.tolist(), self.course.steps[first : end + 1].T.tolist(), strict=True):
+            if not min(passed) - slack <= count <= max(passed) + slack:
+                raise MachineFault("The board's step count is not the job's: it restarted, or the cable is noisy.")

@@ -34,7 +34,7 @@ class EbbLink:
         self.version = (0, 0, 0)
         self.waiting: deque[str] = deque()  # Commands that are not yet answered in full.
         self._names_replies = False  # The newer syntax.
-        self._partial = b""
+        self._partial = ""
         self._heard: deque[str] = deque()
         self._answer: str | None = None  # Heard, with its OK still to come.
         self._quiet_s = 0.0
@@ -56,7 +56,7 @@ class EbbLink:
                 return
             for last_words in self._heard:
                 found = _VERSION.fullmatch(last_words) or found
-            self._partial = b"" if found and not self._heard else self._partial
+            self._partial = "" if found and not self._heard else self._partial
         heard = f"it said {last_words[:40]!a}" if last_words else "it is silent"
         raise MachineFault(f"No EiBotBoard answers: {heard}. Check the port and the cable.")
 
@@ -90,9 +90,9 @@ class EbbLink:
                 slipped = words != "OK" and any(each.fullmatch(words) for each in _ANSWERS.values())
             if slipped:
                 raise MachineFault("The board's replies fell out of step: it restarted, or the cable is noisy.")
-            words, self._answer, self._quiet_s = (self._answer or words).removeprefix(f"{name},"), None, 0
+            words, self._answer, self._quiet_s = self._answer or words, None, 0
             self.waiting.popleft()
-            if form and form.fullmatch(words):
+            if form and form.fullmatch(words := words.removeprefix(f"{name},")):
                 return command, tuple(int(field, 16 if name == "QG" else 10) for field in words.split(","))
             return command, None
         return None
@@ -120,8 +120,9 @@ class EbbLink:
     def _listen(self, commands: Sequence[str]) -> Dialogue[None]:
         heard, now_s = yield "\r".join([*commands, ""]).encode("ascii")
         # A host that was suspended must not blame the board, and one that babbles must not hold the host for ever.
-        self._quiet_s += min(max(now_s - self.now_s, 0.001), 0.2)
+        passed_s = now_s - self.now_s
+        self._quiet_s += 0.001 if passed_s < 0.001 else 0.2 if passed_s > 0.2 else passed_s
         self.now_s = now_s
-        *lines, partial = (self._partial + heard).replace(b"\r", b"\n").split(b"\n")
-        self._partial = partial[-256:]
-        self._heard.extend([line.decode("latin-1") for line in lines if line])
+        lines = (self._partial + heard.decode("latin-1")).replace("\r", "\n").split("\n")
+        self._partial = lines.pop()[-256:]
+        self._heard.extend(filter(None, lines))

@@ -52,18 +52,20 @@ def rehearse(program: Program, profile: Profile, interpreter: Interpreter) -> Co
             effect = interpreter.execute(line)
         except Refusal as refusal:
             raise refuse(index, _hazard(line) or str(refusal)) from refusal
-        if effect.commands.keys() - {"motion"} or "Z" in line:
+        new_power, wait_s, made, commands = effect
+        if (commands and commands.keys() - {"motion"}) or "Z" in line:
             if reason := _hazard(line) or _out_of_place(effect):
                 raise refuse(index, reason)
             if reason := _wrong_pen(effect, profile):
                 raise refuse(index, reason, "Name the right --machine, or remove the line")
-            if (effect.dwell_s or 0) > _LONGEST_DWELL_S:
+            if (wait_s or 0) > _LONGEST_DWELL_S:
                 raise refuse(index, f"it waits over {_LONGEST_DWELL_S} s", "GRBL counts P in seconds, not milliseconds")
-        at_rest |= effect.power is not None or effect.dwell_s is not None
-        power = power if effect.power is None else effect.power
-        dwell_s += effect.dwell_s or 0
-        for _, end_mm, feed_mm_min, to_centre_mm, sweep in effect.moves:
-            rows.fromlist([*end_mm, to_centre_mm.real, to_centre_mm.imag, sweep, feed_mm_min, at_rest, index, power])
+        if new_power is not None:
+            at_rest, power = True, new_power
+        if wait_s is not None:
+            at_rest, dwell_s = True, dwell_s + wait_s
+        for _, (x, y, z), feed_mm_min, to_centre_mm, sweep in made:
+            rows.fromlist([x, y, z, to_centre_mm.real, to_centre_mm.imag, sweep, feed_mm_min, at_rest, index, power])
             at_rest = False
 
     table = np.array(rows).reshape(-1, 10)

@@ -39,9 +39,9 @@ _UNSEEN = re.compile(r"\([^)]*\)?|;.*|[\x00- /]+")
 _NUMBER = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)"
 _WORD = re.compile(rf"([A-Z])({_NUMBER})")
 _WORDS = re.compile(rf"(?:[A-Z]{_NUMBER})*")
+# `float` judges these numbers, and an empty alternative is quicker to match than a `?`.
 _PLAIN_MOVE = re.compile(
-    rf"(?:G([0-3]))?(?=[XYZ]){''.join(f'(?:{letter}({_NUMBER}))?' for letter in 'XYZ')}"
-    rf"(?:I({_NUMBER})J({_NUMBER}))?(?:F([0-9]+))?"
+    r"(?:G([0-3])|)(?=[XYZ])(?:X([-.0-9]+)|)(?:Y([-.0-9]+)|)(?:Z([-.0-9]+)|)(?:I([-.0-9]+)J([-.0-9]+)|)(?:F([0-9]+)|)"
 )
 _COMMANDS = {
     "motion": "G0 G1 G2 G3 G80",
@@ -121,7 +121,10 @@ class Interpreter:
         if len(line) > self.max_characters:
             raise Refusal(11)
         if (plain := _PLAIN_MOVE.fullmatch(line)) and self.modes["units"] == 21 and self.modes["distance"] == 90:
-            return self._plain_move(*plain.groups())
+            try:
+                return self._plain_move(*plain.groups())
+            except ValueError:
+                pass  # The long way finds the right error for a malformed number.
         commands, values = _words(line)
         modes, once = self.modes | commands, commands.get("once")
         scale = 25.4 if modes["units"] == 20 else 1.0
@@ -172,12 +175,18 @@ class Interpreter:
         """A short cut for nearly every line of a drawing, each of which is read three times on the simulator."""
         motion = float(code) if code else self.modes["motion"]
         feed_mm_min = float(feed) if feed else self.feed_mm_min
-        axes = [float(x) if x else None, float(y) if y else None, float(z) if z else None]
-        values = {"I": float(i), "J": float(j)} if i else {}
-        end_mm = _overlay(self.position_mm, axes, self.offset_mm)
-        move = _move(motion, Move(self.position_mm, end_mm, feed_mm_min), True, values, 1.0)
-        if values:
-            raise Refusal(36)
+        start_mm, origin_mm, g92_mm = self.position_mm, self.stored_mm.get(self.modes["system"], ZERO), self.g92_mm
+        end_mm = (
+            origin_mm[0] + g92_mm[0] + float(x) if x else start_mm[0],
+            origin_mm[1] + g92_mm[1] + float(y) if y else start_mm[1],
+            origin_mm[2] + g92_mm[2] + float(z) if z else start_mm[2],
+        )
+        move = Move(start_mm, end_mm, feed_mm_min)
+        if i or motion != 1 or not feed_mm_min:
+            values = {"I": float(i), "J": float(j)} if i else {}
+            move = _move(motion, move, True, values, 1.0)
+            if values:
+                raise Refusal(36)
         self.position_mm, self.feed_mm_min = end_mm, feed_mm_min
         if motion != self.modes["motion"]:
             self.modes = self.modes | {"motion": motion}

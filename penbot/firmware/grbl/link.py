@@ -70,7 +70,7 @@ class GrblLink:
         heard, self.now_s = yield outgoing
         replies: list[Status | str] = []
         for text in self._replies.feed(heard):
-            if found := _STATUS.fullmatch(text):
+            if text != "ok" and (found := _STATUS.fullmatch(text)):
                 replies.append(_read_status(found))
             else:
                 self.last_words = text
@@ -182,10 +182,10 @@ class GrblLink:
         asked_s = active_s = self.now_s
         while sizes or at.sent < at.limit:
             outgoing = b""
-            while at.sent < at.limit and len(lines[at.sent]) < room:
-                outgoing += lines[at.sent].encode("ascii") + b"\n"
-                sizes.append(len(lines[at.sent]) + 1)
-                room -= sizes[-1]
+            while at.sent < at.limit and (size := len(line := lines[at.sent]) + 1) <= room:
+                outgoing += line.encode("ascii") + b"\n"
+                sizes.append(size)
+                room -= size
                 at.sent += 1
             if self.now_s - asked_s >= _POLL_S:
                 # Counting polls, not seconds, keeps a host that was suspended from blaming the board.

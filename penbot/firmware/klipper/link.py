@@ -29,7 +29,11 @@ class KlipperLink(Link):
                 yield from self.settle(SILENCE_S)
             advance.sent, asked_s = max(advance.sent, index + 1), self.now_s
             replies = yield from self.answer(batch.lines[index], batch.patience_s(index))
-            error = next((reply for reply in replies or () if reply.startswith(("!!", "// Unknown command"))), None)
+            error = None
+            for reply in replies or ():
+                if reply.startswith(("!!", "// Unknown command")):
+                    error = reply
+                    break
             if self.restarts != restarts or (error and not self.ready):
                 raise PositionLost(
                     f"Klipper has shut down, saying {(error or self.last_words)[:100]!a}. Mend the cause, then resume."
@@ -53,12 +57,16 @@ class KlipperLink(Link):
         outgoing, deadline_s, said = f"{line}\n".encode("ascii"), self.now_s + patience_s, []
         self._in_step = False
         while self.now_s < deadline_s:
-            said += yield from self._exchange(outgoing)
-            outgoing = b""
-            if any(not is_ok(reply) and not reply.startswith(_EXPECTED) for reply in said):
-                yield from self.settle(patience_s)
-                return None
-            if answers := sum(map(is_ok, said)):
+            replies = yield from self._exchange(outgoing)
+            outgoing, answers = b"", 0
+            said += replies
+            for reply in replies:
+                if is_ok(reply):
+                    answers += 1
+                elif not reply.startswith(_EXPECTED):
+                    yield from self.settle(patience_s)
+                    return None
+            if answers:
                 self._in_step = answers == 1
                 return said if self._in_step else None
         return None

@@ -192,4 +192,6 @@ class PrinterDriver(ABC):
         line_s = 60 * (across_mm / feed_mm_min + up_mm / np.minimum(feed_mm_min, z.max_rate_mm_min)) + rehearsal.wait_s
         # The first moves may start anywhere, such as at home.
         line_s[0] += 60 * abs(self._dialect.home_mm) / self._dialect.rapid_mm_min
-        return lambda index: SILENCE_S + _SLOWER * float(line_s[max(index - _QUEUED_LINES, 0) : index + 4].sum())
+        before_s, index = np.append(0, np.cumsum(line_s)), np.arange(len(line_s) + 1)
+        queued_s = before_s[np.minimum(index + 4, len(line_s))] - before_s[np.maximum(index - _QUEUED_LINES, 0)]
+        return (SILENCE_S + _SLOWER * queued_s).item

@@ -14,11 +14,10 @@ _BUSY_LONGER = 10  # A board that says it is busy gets this many times the patie
 _MARKERS = 10
 _LONGEST_NAP_S = 0.5
 _MOST_SLIPS, _SLIP_FORGIVEN_A_LINE = 10, 0.2
-_OK = re.compile(r"ok(?: |$)")
 
 
 def is_ok(reply: str) -> bool:
-    return bool(_OK.match(reply))
+    return reply == "ok" or reply.startswith("ok ")
 
 
 class LineRefused(MachineFault):
@@ -129,7 +128,8 @@ class Link(ABC):
     def _accept(self, batch: Batch, count: int) -> None:
         while batch.advance.accepted < count:
             batch.advance.accepted += 1
-            self._slips = max(self._slips - _SLIP_FORGIVEN_A_LINE, 0)
+            if self._slips:
+                self._slips = max(self._slips - _SLIP_FORGIVEN_A_LINE, 0)
             batch.on_accepted()
 
 

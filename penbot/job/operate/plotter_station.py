@@ -60,7 +60,8 @@ class _Work:
                 self.reports.take(reported_mm)
 
         def between() -> None:
-            collect()
+            if reported_mm:
+                collect()
             watch()
 
         try:

@@ -105,13 +105,15 @@ class Scribe:
         self.traces.append(witness.whole())
 
     def _progress(self, station: Station, page: int) -> Progress:
+        if self.progress and not self.job.arm:
+            return partial(self.progress, page + 1)
         quiet_until_s = -math.inf
 
         def progress(done: int, total: int) -> None:
             nonlocal quiet_until_s
             if self.progress and ((began_s := station.clock()) >= quiet_until_s or done == total):
                 self.progress(page + 1, done, total)
-                if self.job.arm and done:  # Setpoints wait for a report, so a slow one is made less often.
+                if done:  # Setpoints wait for a report, so a slow one is made less often.
                     quiet_until_s = began_s + (station.clock() - began_s) / _REPORTING_SHARE
 
         return progress

@@ -29,7 +29,7 @@ class _Planner(Stepper):
     @property
     def unfinished(self) -> int:
         """The moves in the planner, and those that have left it but are not over."""
-        return len(self._blocks) + sum(ends_block for _, _, ends_block in self._slices)
+        return len(self.blocks) + sum(ends_block for _, _, ends_block in self._slices)
 
     def _limit_along(self, x: float, y: float, z: float, limits: Vector) -> float:
         """The limits are the tool's, the same in every direction."""

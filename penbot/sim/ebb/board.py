@@ -1,7 +1,6 @@
 """The board as its host meets it. It takes one command at a time, and while the FIFO is full it reads nothing."""
 
 import math
-import re
 from collections import deque
 
 import numpy as np
@@ -18,7 +17,7 @@ _BUFFER_BYTES = 256
 _OUTAGE_S = 1.0
 ENUMERATION_S = 0.3  # Until the host has set up a USB device, no byte can reach it.
 _CONTROLS = bytes(set(range(32)) - set(b"\r\n"))
-_LINE_END = re.compile("[\r\n]")
+_ONE_LINE_END = bytes.maketrans(b"\n", b"\r")
 
 
 class EbbBoard:
@@ -38,16 +37,20 @@ class EbbBoard:
     def write(self, data: bytes, delay_s: float = 0.0) -> None:
         if self.now_s < ENUMERATION_S:
             return
-        *lines, partial = _LINE_END.split(self._partial + data.translate(None, _CONTROLS).upper().decode("latin-1"))
-        self._partial = partial[-2 * _BUFFER_BYTES :]
-        self._lines.extend([(self.now_s + delay_s, line) for line in lines if line])
+        text = self._partial + data.translate(_ONE_LINE_END, _CONTROLS).upper().decode("latin-1")
+        lines = text.split("\r")
+        self._partial = lines.pop()[-2 * _BUFFER_BYTES :]
+        for line in lines:
+            if line:
+                self._lines.append((self.now_s + delay_s, line))
 
     def run(self, until_s: float) -> bytes:
         queue = self.firmware.queue
         while self._lines:
             arrived_s, line = self._lines[0]
-            tick = math.ceil((max(arrived_s, self._free_s) + self._parsing_s.get(line[:2], 0.001)) / TICK_S - 1e-6)
-            if line[:2] in QUEUED and not (self.firmware.newer and line[:4] in ("SP,2", "SP,3")):
+            name, begun_s = line[:2], arrived_s if arrived_s > self._free_s else self._free_s
+            tick = math.ceil((begun_s + self._parsing_s.get(name, 0.001)) / TICK_S - 1e-6)
+            if name in QUEUED and not (name == "SP" and self.firmware.newer and line[:4] in ("SP,2", "SP,3")):
                 tick = max(tick, queue.room_tick)
             elif line.startswith("CU,4,"):
                 tick = max(tick, queue.entries[-1].end)

@@ -56,11 +56,14 @@ class Firmware:
             raise Rejected(f"!8 Err: Unknown command {name!a}")
         if not _NUMBERS.fullmatch(rest):
             raise Rejected("!5 Err: Need comma next")
-        numbers = [(int(field) + CARRY) % (2 * CARRY) - CARRY for field in rest.split(",")[1:]]
+        numbers = [*map(int, rest.split(",")[1:])]
         if not counts[0] <= len(numbers) <= counts[1]:
             raise Rejected("!4 Err: Missing parameter(s)" if len(numbers) < counts[0] else "!7 Err: Extra parameter")
         if name in ("SP", "TP", "S2", "SC", "EM", "SL"):
             return [number % 2**16 for number in numbers]
+        for number in numbers:
+            if abs(number) >= CARRY:
+                return [(each + CARRY) % (2 * CARRY) - CARRY for each in numbers]
         return numbers
 
     def _obey(self, name: str, numbers: list[int]) -> str:
@@ -114,6 +117,8 @@ class Firmware:
 
     def _query(self, name: str, which: int) -> str:
         queue, tick, now_s = self.queue, self._tick, self._tick * TICK_S
+        if name == "QS":
+            return "{},{}".format(*queue.counts(tick))
         index = queue.index_at(tick)
         entry, waiting = queue.entries[index], len(queue.entries) - 1 - index
         motion = [entry.end > tick, *(tick - entry.start < run.ticks for run in entry.runs), waiting > 0]
@@ -125,8 +130,6 @@ class Firmware:
                 bits = [*top, self.button, self._pen_is_up(), *motion]
                 self.button, self._asked_s = False, now_s
                 return f"{sum(bit << place for place, bit in enumerate(reversed(bits))):02X}"
-            case "QS":
-                return "{},{}".format(*queue.counts(tick))
             case "QC":
                 return f"0394,{_SUPPLY if self.powered(now_s) else 12:04}"
             case "QB":
@@ -171,9 +174,8 @@ class Firmware:
         if ticks <= 0 or not (self.newer or one[0] or two[0]):
             raise Rejected(_BAD_VALUE)
         left, right = self.queue.accumulators
-        self._move(
-            ramp(left, bool(clear & 1), *one, self.newer, ticks), ramp(right, bool(clear & 2), *two, self.newer, ticks)
-        )
+        (a, b, c), (d, e, f), newer = one, two, self.newer
+        self._move(ramp(left, clear & 1 > 0, a, b, c, newer, ticks), ramp(right, clear & 2 > 0, d, e, f, newer, ticks))
 
     def _counted(self, one: tuple[int, int, int, int], two: tuple[int, int, int, int], clear: int) -> None:
         runs = []
@@ -190,7 +192,7 @@ class Firmware:
 
     def _move(self, one: Run, two: Run) -> None:
         self._enabled = True
-        self.queue.add(self._tick, max(one.ticks, two.ticks), (one, two))
+        self.queue.add(self._tick, one.ticks if one.ticks > two.ticks else two.ticks, (one, two))
 
     def _switch_pen(self, state: int, ms: int, pin: int) -> None:
         up, settings = state > 0, self._settings

@@ -20,10 +20,11 @@ class Run(NamedTuple):
     ticks: int = 0
 
     def total(self, tick: int) -> int:
-        if tick > self.ticks:
-            tick = self.ticks
+        accumulator, rate, accel, jerk, _, ticks = self
+        if tick > ticks:
+            tick = ticks
         rises = tick * (tick + 1) // 2
-        return self.accumulator + tick * self.rate + rises * self.accel + rises * (tick - 1) // 3 * self.jerk
+        return accumulator + tick * rate + rises * accel + rises * (tick - 1) // 3 * jerk
 
     def steps(self, tick: int) -> int:
         return self.way * (self.total(tick) // CARRY)

@@ -34,13 +34,11 @@ class Queue:
         self.outages_s: list[tuple[float, float]] = []  # The motors miss their steps.
         self.jumps: list[tuple[int, int, float]] = []  # Servo commands that passed the FIFO by: tick, level, speed.
         self.gaps_s: list[float] = []  # Each time that a move had to wait for the host, right after another.
-        self._rows = [(0, 0, 0)]  # Tick and sixteenths of each motor, for the entries that are over.
+        self._rows = [0, 0, 0]  # Tick and sixteenths of each motor, row after row, for the entries that are over.
         self._recorded = 0
-
-    @property
-    def accumulators(self) -> Pair:
-        one, two = self.entries[-1].runs
-        return one.total(one.ticks) % CARRY, two.total(two.ticks) % CARRY
+        self._starts = [0]  # Of the entries.
+        self.accumulators: Pair = (0, 0)  # Once the last entry is over.
+        self._last_steps: Pair = (0, 0)  # That it makes.
 
     @property
     def room_tick(self) -> int:
@@ -49,7 +47,7 @@ class Queue:
 
     def index_at(self, tick: int) -> int:
         """Of the latest command to have started."""
-        return bisect_right(self.entries, tick, key=lambda entry: entry.start) - 1
+        return bisect_right(self._starts, tick) - 1
 
     def counts(self, tick: int) -> Pair:
         entry = self.entries[self.index_at(tick)]
@@ -64,20 +62,29 @@ class Queue:
             self.gaps_s.append((tick - last.end) * TICK_S)
         if runs is None:
             runs = Run(self.accumulators[0]), Run(self.accumulators[1])
-        start, (one, two) = max(tick, last.end), last.made(last.end)
+        start, (one, two) = tick if tick > last.end else last.end, self._last_steps
         counts = last.counts[0] + one, last.counts[1] + two
-        self.entries.append(Entry(start, start + max(ticks, 1), counts, runs, last.sixteenths, servo))
-        return self.entries[-1]
+        entry = Entry(start, start + (ticks if ticks > 1 else 1), counts, runs, last.sixteenths, servo)
+        self.entries.append(entry)
+        self._starts.append(start)
+        self._end_with(*runs)
+        return entry
+
+    def _end_with(self, one: Run, two: Run) -> None:
+        left, right = one.total(one.ticks), two.total(two.ticks)
+        self.accumulators = left % CARRY, right % CARRY
+        self._last_steps = one.way * (left // CARRY), two.way * (right // CARRY)
 
     def halt(self, tick: int, spare_pen: bool) -> bool:
         """Stop dead. Firmware 2 spares everything but moves. Returns whether there was anything to stop."""
         index = self.index_at(tick)
         running, dropped = self.entries[index], self.entries[index + 1 :]
         busy = running.end > tick
-        del self.entries[index + 1 :]
+        del self.entries[index + 1 :], self._starts[index + 1 :]
         if busy and not (spare_pen and running.servo):
             one, two = (run._replace(ticks=min(run.ticks, tick - running.start)) for run in running.runs)
             running.end, running.runs = tick, (one, two)
+        self._end_with(*running.runs)
         for entry in dropped:
             if spare_pen and entry.servo:
                 self.add(tick, entry.end - entry.start, servo=entry.servo)
@@ -97,7 +104,7 @@ class Queue:
             self._rows += self._trace(entry, entry.end)
         self._recorded = index
         rows = self._rows + self._trace(self.entries[index], tick)
-        told = np.array([*rows, (tick, *rows[-1][1:])]) * [TICK_S, 1, 1]
+        told = np.array([*rows, tick, *rows[-2:]]).reshape(-1, 3) * [TICK_S, 1, 1]
         edges_s = np.minimum(np.ravel(self.outages_s), told[-1, 0])
         times_s = np.union1d(told[:, 0], edges_s)
         turns = np.diff([np.interp(times_s, told[:, 0], motor) for motor in told.T[1:]], prepend=0)
@@ -121,17 +128,20 @@ class Queue:
             rows.append((start * TICK_S + lasts_s, level))
         return np.array(rows)
 
-    def _trace(self, entry: Entry, until: int) -> list[tuple[int, int, int]]:
-        (last, one, two), runs = self._rows[-1], entry.runs
-        span = min(max(runs[0].ticks, runs[1].ticks), until - entry.start)
+    def _trace(self, entry: Entry, until: int) -> list[int]:
+        (last, one, two), (left, right), start, size = self._rows[-3:], entry.runs, entry.start, entry.sixteenths
+        if (span := left.ticks if left.ticks > right.ticks else right.ticks) > until - start:
+            span = until - start
         if span <= 0:
             return []
-        bow = max(abs(run.accel) + abs(run.jerk) * span for run in runs) * span**2 / 8 / CARRY
-        pieces = min(int(math.sqrt(bow / _BOW_STEPS)) + 1, 200)
-        ticks = {span * piece // pieces for piece in range(entry.start == last, pieces + 1)}
-        if not bow:  # A motor that finishes early bends the line.
-            ticks.update(run.ticks for run in runs if 0 < run.ticks < span)
-        size = entry.sixteenths
-        return [
-            (entry.start + at, one + size * runs[0].steps(at), two + size * runs[1].steps(at)) for at in sorted(ticks)
-        ]
+        if bend := max(abs(left.accel) + abs(left.jerk) * span, abs(right.accel) + abs(right.jerk) * span):
+            pieces = min(int(math.sqrt(bend * span**2 / 8 / CARRY / _BOW_STEPS)) + 1, 200)
+            within = {span * piece // pieces for piece in range(1, pieces)} if pieces > 1 else set()
+        else:  # A motor that finishes early bends the line.
+            within = {run.ticks for run in entry.runs if 0 < run.ticks < span}
+        if start != last:
+            within.add(0)
+        rows: list[int] = []
+        for at in (*sorted(within), span):
+            rows += start + at, one + size * left.steps(at), two + size * right.steps(at)
+        return rows

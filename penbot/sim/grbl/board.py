@@ -44,20 +44,21 @@ class GrblEmulator:
         return self.core.now_s
 
     def write(self, data: bytes, delay_s: float = 0.0) -> None:
-        self.core.wire.send_to_board(data, self.now_s + delay_s)
-        self._wake_s = self.now_s
+        self._wake_s = now_s = self.core.now_s
+        self.core.wire.send_to_board(data, now_s + delay_s)
 
     def run(self, until_s: float) -> bytes:
         """Let time pass until `until_s`, or until a line of reply has reached the host, and return that line."""
         core = self.core
         real_time, replies, stepper = core.wire.real_time, core.wire.replies, core.stepper
         while True:
-            interrupted = bool(real_time) and real_time[0][0] < self._wake_s
+            interrupted = real_time and real_time[0][0] < self._wake_s
             due_s = real_time[0][0] if interrupted else self._wake_s
             end_s = replies[0][0] if replies and replies[0][0] < until_s else until_s
             if (next_s := due_s if due_s < end_s else end_s) > core.now_s:
                 core.now_s = next_s
-            stepper.advance(core.now_s)
+            if stepper.next_event_s <= core.now_s:
+                stepper.advance(core.now_s)
             if due_s > end_s:
                 return replies.popleft()[1] if replies and replies[0][0] <= core.now_s else b""
             if interrupted:
@@ -82,7 +83,8 @@ class GrblEmulator:
         if blank:
             core.say("error:7", *grbl_text.list_settings(core.settings))
         locked = core.settings[grbl_board.HOMING] and core.build.starts_locked
-        yield from self._main_loop("Alarm" if locked else "Idle", [">:error:7"] * 2 * blank)
+        self._begin(self._main_loop("Alarm" if locked else "Idle", [">:error:7"] * 2 * blank))
+        yield core.now_s
 
     def _reset(self) -> None:
         core = self.core
@@ -131,13 +133,17 @@ class GrblEmulator:
 
         received, error = b"", 0
         while True:
-            yield from core.wait(has_input, wire.next_gulp_s)
-            received = received[:_LONGEST_LINE_BYTES] + wire.take(core.now_s)
+            if not (core.undisturbed() and (taken := wire.take(core.now_s))):
+                yield from core.wait(has_input, wire.next_gulp_s)
+                taken = wire.take(core.now_s)
+            received = received[:_LONGEST_LINE_BYTES] + taken
             if received[-1] not in b"\r\n":
                 continue
             line, received = strip_line(received.decode("latin-1")), b""
             planner, longest = core.stepper.planner, core.build.line_characters
-            yield from core.compute(planner.line_s + planner.character_s * min(len(line), longest) if line else 0)
+            if line:
+                parsed = len(line) if len(line) < longest else longest
+                yield from core.compute(planner.line_s + planner.character_s * parsed)
             was_checking = core.mode == "Check"
             try:
                 if len(line) > longest:
@@ -177,7 +183,7 @@ class GrblEmulator:
             yield from core.finish_motion()
             until_s = core.now_s + dwell_s
             yield from core.wait(lambda: core.now_s >= until_s, lambda: until_s)
-        if "system" in commands or commands.get("once") in (10, 92, 92.1):
+        if commands and ("system" in commands or commands.get("once") in (10, 92, 92.1)):
             yield from core.finish_motion()
             core.report_offset_next()
         for move in moves:
@@ -210,9 +216,10 @@ class GrblEmulator:
             if core.mode == "Check":
                 yield from core.sleep(_CHECKED_BLOCK_S)
                 continue
-            if not stepper.room:
+            if full := not stepper.has_room():
                 stepper.start(core.now_s)
-            yield from core.wait(lambda: stepper.room)
+            if full or not core.undisturbed():
+                yield from core.wait(stepper.has_room)
             yield from core.compute(stepper.planner.block_s)
             stepper.queue(target_mm, speed_mm_s)
 

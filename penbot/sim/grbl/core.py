@@ -69,14 +69,19 @@ class Core:
             yield until_s
 
     def compute(self, seconds: float) -> Task:
-        return self.sleep(seconds * self.stepper.planner.stepping_slowdown if self.stepper.running else seconds)
+        until_s = self.now_s + (seconds * self.stepper.planner.stepping_slowdown if self.stepper.running else seconds)
+        while self.now_s < until_s:
+            yield until_s
+
+    def undisturbed(self) -> bool:
+        """Whether a `wait` for something that is ready would be over at once, so that it can be left out."""
+        return self.mode == "Idle" and not self._status_wanted and not self.build.report_s
 
     def wait(self, ready: Callable[[], object], due_s: Callable[[], float] | None = None) -> Task:
         """Answer status requests until `ready`, and for as long as the board is suspended."""
         stepper, report_s = self.stepper, self.build.report_s
         while True:
-            unasked = report_s and stepper.running and report_s <= self.now_s - self._reported_s
-            if self._status_wanted or unasked:
+            if self._status_wanted or (report_s and stepper.running and report_s <= self.now_s - self._reported_s):
                 yield from self._report_status()
             if self.mode != "Idle" and self._suspended():
                 yield stepper.next_event_s
@@ -92,7 +97,8 @@ class Core:
     def speed_mm_s(self, feed_mm_min: float) -> float:
         """Overrides act on the moves that are queued after them."""
         if feed_mm_min < math.inf:
-            return max(feed_mm_min * self._overrides_percent[_FEED] / 100, 1) / 60
+            feed_mm_min = feed_mm_min * self._overrides_percent[_FEED] / 100
+            return (feed_mm_min if feed_mm_min > 1 else 1) / 60
         percent = self._overrides_percent[_RAPID]
         return math.inf if percent == 100 else self.settings[MAX_RATE] * percent / 6000
 

@@ -20,48 +20,52 @@ class Wire:
         self.replies: deque[tuple[float, bytes]] = deque()  # When each has reached the host.
         self._byte_s = 10 / baud
         self._coming: deque[tuple[float, bytes]] = deque()  # When each run of bytes starts.
-        self._buffer = bytearray()
+        self._buffer = b""
         self._inbound_free_s = self._outbound_free_s = 0.0
 
     def send_to_board(self, data: bytes, now_s: float) -> None:
-        at_s = max(now_s, self._inbound_free_s)
-        for index, piece in enumerate(self._picks_out.split(data)):
-            if index % 2:
+        at_s = now_s if now_s > self._inbound_free_s else self._inbound_free_s
+        picked = False  # Every other piece is a real-time byte.
+        for piece in self._picks_out.split(data):
+            if picked:
                 self.real_time.append((at_s + self._byte_s, piece[0]))
             elif piece:
                 self._coming.append((at_s, piece))
             at_s += len(piece) * self._byte_s
+            picked = not picked
         self._inbound_free_s = at_s
 
     def send_to_host(self, line: str, now_s: float) -> None:
-        self._outbound_free_s = max(now_s, self._outbound_free_s) + (len(line) + 2) * self._byte_s
+        at_s = now_s if now_s > self._outbound_free_s else self._outbound_free_s
+        self._outbound_free_s = at_s + (len(line) + 2) * self._byte_s
         self.replies.append((self._outbound_free_s, line.encode("ascii") + b"\r\n"))
 
     def room(self, now_s: float) -> int:
         """Free bytes in the buffer. Arrivals can be caught up with late, since only `take` makes room."""
-        while self._coming:
-            start_s, data = self._coming[0]
-            count = int((now_s - start_s) / self._byte_s + 1e-3)
-            if count <= 0:
+        coming, free = self._coming, self.size - len(self._buffer)
+        while coming:
+            start_s, data = coming[0]
+            if (count := int((now_s - start_s) / self._byte_s + 1e-3)) <= 0:
                 break
-            self._buffer += data[: min(count, self.size - len(self._buffer))]
+            self._buffer += (kept := data[: count if count < free else free])
+            free -= len(kept)
             if count < len(data):
-                self._coming[0] = start_s + count * self._byte_s, data[count:]
+                coming[0] = start_s + count * self._byte_s, data[count:]
                 break
-            self._coming.popleft()
-        return self.size - len(self._buffer)
+            coming.popleft()
+        return free
 
     def take(self, now_s: float) -> bytes:
         """What is in the buffer, up to and including the first line end."""
         self.room(now_s)
-        count = found.end() if (found := _LINE_END.search(self._buffer)) else len(self._buffer)
-        taken = bytes(self._buffer[:count])
-        del self._buffer[:count]
-        return taken
+        buffer = self._buffer
+        count = found.end() if (found := _LINE_END.search(buffer)) else len(buffer)
+        self._buffer = buffer[count:]
+        return buffer[:count]
 
     def discard(self, now_s: float) -> None:
         self.room(now_s)
-        self._buffer.clear()
+        self._buffer = b""
 
     def next_gulp_s(self) -> float:
         """When an idle board should next look in its buffer."""

@@ -61,27 +61,28 @@ class KlipperBoard(PrinterBoard):
         self._lines += lines
 
     def _tick(self) -> float:
-        stepper, ahead = self._stepper, self._ahead
-        while len(self._stepping_s) > stepper.planner.blocks - stepper.room:
-            self._queued_s -= self._stepping_s.popleft()
-        if self.now_s < self._held_until_s:
+        stepper, ahead, stepping_s, now_s = self._stepper, self._ahead, self._stepping_s, self.now_s
+        while len(stepping_s) > len(stepper.blocks):
+            self._queued_s -= stepping_s.popleft()
+        if now_s < self._held_until_s:
             return self._held_until_s
-        while ahead and stepper.room and not (ahead[0][2] and (stepper.running or self._stepping_s)):
+        while ahead and not (ahead[0][2] and (stepper.running or stepping_s)) and stepper.has_room():
             seconds, action, at_rest = ahead.popleft()
             if action:
                 action()
             if at_rest:
                 self._queued_s -= seconds
                 if seconds:
-                    self._held_until_s = self.now_s + seconds
+                    self._held_until_s = now_s + seconds
                     return self._held_until_s
             else:
-                self._stepping_s.append(seconds)
-        stepper.start(self.now_s)
+                stepping_s.append(seconds)
+        if not stepper.running:
+            stepper.start(now_s)
         if stepper.running:
-            self._moved_s = self.now_s
-        elif self.now_s - self._moved_s > _IDLE_S:
-            self._homed, self._moved_s = [False, False, False], self.now_s
+            self._moved_s = now_s
+        elif now_s - self._moved_s > _IDLE_S:
+            self._homed, self._moved_s = [False, False, False], now_s
         return stepper.next_event_s if ahead else math.inf
 
     @property
@@ -94,7 +95,10 @@ class KlipperBoard(PrinterBoard):
             self._held_until_s = self.now_s + START_S
         self._ahead.append((seconds, action, at_rest))
         self._queued_s += seconds
-        while self._busy and self._queued_s + max(self._held_until_s - self.now_s, 0) > _BUFFER_S:
+        while True:
+            held_s = self._held_until_s - self.now_s if self._held_until_s > self.now_s else 0
+            if self._queued_s + held_s <= _BUFFER_S or not self._busy:
+                return
             yield self.now_s + 0.02
 
     def _finish(self) -> Work:
@@ -106,7 +110,7 @@ class KlipperBoard(PrinterBoard):
 
     def _command(self, line: str) -> Work:
         parts = _PARTS.split(line.partition(";")[0].upper())
-        code = "".join(parts[3:5] if "".join(parts[:2]) == "N" else parts[:3]).strip()
+        code = "".join(parts[3:5] if parts[:2] == ["", "N"] else parts[:3]).strip()
         words = dict(zip(parts[1::2], map(str.strip, parts[2::2]), strict=True))
         try:
             if not self._answer(code, line):
@@ -182,7 +186,7 @@ class KlipperBoard(PrinterBoard):
         end_mm = self._target_mm(values)
         delta_mm = plus(end_mm, self._at_mm, -1)
         for axis, (low_mm, high_mm) in enumerate(self._limits_mm):
-            if abs(delta_mm[axis]) > 1e-9 and not (self._homed[axis] and low_mm - 1e-9 <= end_mm[axis] <= high_mm):
+            if not (self._homed[axis] and low_mm - 1e-9 <= end_mm[axis] <= high_mm) and abs(delta_mm[axis]) > 1e-9:
                 reason = "Move out of range" if self._homed[axis] else "Must home axis first"
                 raise _Error(f"{reason}: {' '.join(f'{mm:.3f}' for mm in end_mm)} [0.000]")
         if (length_mm := math.hypot(*delta_mm)) > 1e-9:
@@ -229,12 +233,15 @@ def _named(line: str) -> dict[str, str]:
 
 
 def _numbers(words: dict[str, str], names: str | list[str], complaint: str) -> dict[str, float]:
-    try:
-        values = {name: float(words[name]) for name in names if name in words}
-    except ValueError as error:
-        raise _Error(complaint) from error
-    if not all(abs(value) < 1e9 for value in values.values()):
-        raise _Error(complaint)
+    values = {}
+    for name in names:
+        if name in words:
+            try:
+                values[name] = value = float(words[name])
+            except ValueError as error:
+                raise _Error(complaint) from error
+            if not -1e9 < value < 1e9:
+                raise _Error(complaint)
     return values
 
 

@@ -29,13 +29,12 @@ class PrinterBoard(CommandBoard):
         return self._stepper.motion(self.now_s, isinstance(self._profile.pen, ZPen))
 
     def _target_mm(self, values: dict[str, float]) -> Vector:
-        x_mm, y_mm, z_mm = (
-            min(max(values[axis] + (at_mm if self._relative else -shift_mm), -_FARTHEST_MM), _FARTHEST_MM)
-            if axis in values
-            else at_mm
-            for axis, at_mm, shift_mm in zip("XYZ", self._at_mm, self._shift_mm, strict=True)
-        )
-        return x_mm, y_mm, z_mm
+        target_mm = [*self._at_mm]
+        for index, axis in enumerate("XYZ"):
+            if axis in values:
+                mm = values[axis] + (target_mm[index] if self._relative else -self._shift_mm[index])
+                target_mm[index] = -_FARTHEST_MM if mm < -_FARTHEST_MM else _FARTHEST_MM if mm > _FARTHEST_MM else mm
+        return target_mm[0], target_mm[1], target_mm[2]
 
     def _bent_feed_mm_s(self, target_mm: Vector) -> float:
         along_mm = complex(target_mm[0] - self._at_mm[0], target_mm[1] - self._at_mm[1])
