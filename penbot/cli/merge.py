@@ -5,7 +5,7 @@ from typer import Argument, Option
 
 import penbot
 from penbot.cli import making, options
-from penbot.cli.messages import Results, clock_time, how_to_lay, tell
+from penbot.cli.messages import Results, clock_time, tell
 from penbot.cli.resume import go_on
 from penbot.cli.running import find_port, operator_for, refuse_blind_capture, report_rows, report_run
 from penbot.cli.terminal import Terminal, open_terminal
@@ -171,16 +171,7 @@ def _summarise(merged: "penbot.Merge", results: Results) -> None:
     results.say(f"Seed {job.seed}: {counted(pieces, 'piece')}{paper}, {counted(job.pen_lifts, 'pen lift')}{time}.")
     if shrunk := [piece.row for piece in merged.pieces if piece.shrunk]:
         results.say(f"Shrunk to fit: {name_rows(shrunk)}.")
-    if len(job.pen_numbers) > 1:
-        named = {pen.number: str(pen) for pen in job.pens}
-        results.remarks("In turn", [named.get(number, f"pen {number}") for number in job.pen_numbers])
-    elif job.only_pen_request:
-        results.say(job.only_pen_request)
-    results.remarks("Not drawn", job.skipped)
-    if job.motion is None:
-        results.say(f"It can't be plotted as it lies. {job.misfit}")
-    elif laying := how_to_lay(job):
-        results.say(laying + " The cards of a bed count as one sheet." * (noun == "bed"))
+    results.setting_up(job, " The cards of a bed count as one sheet." * (noun == "bed"))
 
 
 def _report_saved(saved: "penbot.Saved", results: Results) -> None:

@@ -42,15 +42,20 @@ class Results:
             self.say(
                 f"Scaled to {100 * job.scale:.4g} %, on a sheet of {sheet.width_mm:.4g} x {sheet.height_mm:.4g} mm."
             )
-        if len(job.pens) > 1:
-            self.remarks("In turn", [f"{pen}, {pen.colour}" for pen in job.pens])
+        self.setting_up(job)
+
+    def setting_up(self, job: "penbot.Job", about_laying: str = "") -> None:
+        """Which pens to have ready, what is left out, and how the sheet must lie."""
+        if len(job.pen_numbers) > 1:
+            named = {pen.number: f"{pen}, {pen.colour}" for pen in job.pens}
+            self.remarks("In turn", [named.get(number, f"pen {number}") for number in job.pen_numbers])
         elif job.only_pen_request:
             self.say(job.only_pen_request)
         self.remarks("Note", job.skipped)
         if job.motion is None:
             self.say(f"It can't be plotted as it lies. {job.misfit}")
         elif laying := how_to_lay(job):
-            self.say(laying)
+            self.say(laying + about_laying)
 
     def saved(self, paths: Iterable[Path]) -> None:
         if names := [str(path) for path in paths]:
